@@ -1,0 +1,30 @@
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wwrite-strings -Wvla $(WERROR)
+
+noinst_LIBRARIES = libnios-gprof.a
+libnios_gprof_a_SOURCES =
+nodist_libnios_gprof_a_SOURCES =
+LDADD = libnios-gprof.a -lcmocka
+check_PROGRAMS =
+END_TO_END_TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+dist_man_MANS =
+dist_doc_DATA =
+
+TESTS = $(check_PROGRAMS) $(END_TO_END_TESTS)
+TEST_EXTENSIONS = .py
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
+PY_LOG_DRIVER = $(LOG_DRIVER)
+PY_LOG_COMPILER = $(PYTHON) -B
+AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP TESTDATA='$(abs_srcdir)/testdata' \
+	NIOS_GPROF='$(abs_builddir)/nios-gprof$(EXEEXT)' PYTHONPATH='$(abs_srcdir)/tests/e2e';
+
+include core.mk
+include scanners.mk
+include readers.mk
+include reports.mk
+include exports.mk
+include runtime.mk

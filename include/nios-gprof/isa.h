@@ -1,0 +1,85 @@
+/* Instruction sets. A scanner finds the calls in one function's code. It does not allocate, print,
+   or know of symbols, profiles or graphs. */
+#ifndef NIOS_GPROF_ISA_H
+#define NIOS_GPROF_ISA_H
+
+#include "nios-gprof/target.h"
+
+#include <stddef.h>
+
+/* Instructions with no data among them. */
+struct code_span {
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t address;
+    /* The letter of the governing mapping symbol ('a' for $a), the instruction set's
+       `odd_address_mode` in a function whose symbol is odd, or 0. */
+    char mode;
+};
+
+/* A checked view of the rest of the image. */
+struct code_memory {
+    const void *context;
+    /* Reads `width` bytes that cannot change at run time (code, literal pools, read-only data, the
+       GOT), in the target's byte order and with dynamic relocations applied. A slot that is bound
+       to another module's function reads as the address that stands for that import. */
+    bool (*read_constant)(const void *context, uint64_t address, unsigned width, uint64_t *value);
+    uint64_t global_pointer; /* the value of `isa.global_pointer_symbol`, or 0 */
+};
+
+/* One contiguous part of a function, or a stub: its spans, in address order. */
+struct code {
+    const struct target *target;
+    const struct code_memory *memory;
+    uint64_t start, end;
+    const struct code_span *spans;
+    size_t span_count;
+};
+
+enum call_kind {
+    CALL_DIRECT,
+    CALL_TAIL,         /* a jump to a known address outside the code, or to its start */
+    CALL_INDIRECT,     /* a call to an unknown address */
+    CALL_INDIRECT_TAIL /* a jump to an unknown address that is not known to be a return or a switch
+                        */
+};
+
+struct call_site {
+    uint64_t address;        /* of the call instruction */
+    uint64_t return_address; /* past any delay slot */
+    uint64_t target;         /* unless indirect */
+    enum call_kind kind;
+    bool guessed; /* the target comes from tracked constants, so it counts only at a function's
+                     entry */
+};
+
+struct call_sink {
+    void *context;
+    void (*emit)(void *context, const struct call_site *site);
+};
+
+/* To support an instruction set, fill one of these and list it in isa/registry.c. */
+struct isa {
+    const char *name;
+    const char *description;
+    bool (*matches)(const struct target *target);
+    /* Emits sites in address order. */
+    void (*find_call)(const struct code *code, const struct call_sink *sink);
+
+    /* The rest is optional. */
+
+    /* Where bit 0 of a code address selects a mode and is no part of the address: that mode. */
+    char odd_address_mode;
+    const char *global_pointer_symbol;
+    /* A shortcut that saves scanning a function: true if the instruction that returns to
+       `return_address` is a direct call, which is then described in `site`. */
+    bool (*direct_call_before)(const struct target *target, const struct code_span *span,
+                               uint64_t return_address, struct call_site *site);
+};
+
+/* NULL when there is no such scanner. */
+const struct isa *isa_for_target(const struct target *target);
+const struct isa *isa_named(const char *name);
+const struct isa *isa_at(size_t index);
+
+#endif

@@ -1,0 +1,75 @@
+/* What a run recorded, by address. A profile never mentions a symbol, so merging is exact. */
+#ifndef NIOS_GPROF_PROFILE_H
+#define NIOS_GPROF_PROFILE_H
+
+#include "nios-gprof/error.h"
+#include "nios-gprof/memory.h"
+#include "nios-gprof/target.h"
+
+/* Bin i starts at low + step * ceil(i * numerator / denominator), as its producer computed it. */
+struct bin_geometry {
+    uint64_t step, numerator, denominator;
+};
+
+struct bin {
+    uint64_t index, count;
+};
+
+struct histogram {
+    uint64_t low, high; /* the range that the file declares */
+    uint64_t bin_count;
+    struct bin_geometry geometry;
+    double rate;            /* samples per unit; 0 if unknown */
+    ARRAY(struct bin) bins; /* the non-empty ones, by index */
+    uint64_t saturated;     /* how many stood at their counter's maximum in some file */
+};
+
+/* As the runtime wrote it: `from` is at or near the call, `self` is early in the callee. */
+struct recorded_arc {
+    uint64_t from, self, count;
+};
+
+struct block_count {
+    uint64_t address, count;
+};
+
+/* One dump that was read, for -i and for messages. Strings other than `name` are static. */
+struct profile_source {
+    const char *name; /* of the file; borrowed */
+    const char *envelope, *layout, *producer;
+    uint32_t version; /* of the layout */
+    uint8_t pointer_bytes;
+    bool big_endian;
+    uint64_t histogram_records, arc_records, block_records;
+    /* Where the producer is known to end its histogram at a symbol of the image: that symbol, and
+       how far the end may lie from it. */
+    const char *end_symbol;
+    uint32_t end_tolerance;
+};
+
+/* Starts zeroed. The arrays are as described only after profile_finish. */
+struct profile {
+    /* By range; records of equal range, geometry and rate are one. Others may overlap. */
+    ARRAY(struct histogram) histograms;
+    ARRAY(struct recorded_arc) arcs;  /* by from, then self, each pair once */
+    ARRAY(struct block_count) blocks; /* by address, each once */
+    ARRAY(struct profile_source) sources;
+    char unit[16]; /* "seconds", "bytes"; printable; empty without a histogram */
+    char unit_letter;
+    bool calls_incomplete; /* the runtime ran out of room, so counts are lower bounds */
+};
+
+void profile_deinit(struct profile *profile);
+/* Adds `from` to `into` and empties it; memory follows the distinct records, not the number of
+   merges. Fails if their units differ. */
+MUST_CHECK struct error *profile_merge(struct profile *into, struct profile *from);
+void profile_finish(struct profile *profile);
+/* Subtracts a load offset from every address, wrapping at the given pointer size. */
+void profile_shift(struct profile *profile, uint64_t offset, unsigned pointer_bytes);
+/* True if both have histograms, and over the same ranges. Neither need be finished. */
+bool profile_same_ranges(const struct profile *a, const struct profile *b);
+
+/* Bin i covers [start(i), start(i + 1)), which is empty if bins outnumber addresses. */
+uint64_t histogram_bin_start(const struct histogram *histogram, uint64_t index);
+
+#endif

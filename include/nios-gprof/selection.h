@@ -1,0 +1,38 @@
+/* Symspecs: the filters that options put on functions and arcs. */
+#ifndef NIOS_GPROF_SELECTION_H
+#define NIOS_GPROF_SELECTION_H
+
+#include "nios-gprof/image.h"
+
+enum filter {
+    FILTER_FLAT,        /* -p, -P */
+    FILTER_GRAPH,       /* -q, -Q; -f, -e */
+    FILTER_TIME,        /* -n, -N; with FILTER_GRAPH, -F and -E */
+    FILTER_ARCS,        /* -k; -q and -Q with a from/to */
+    FILTER_SOURCE,      /* -A, -J */
+    FILTER_COUNTS,      /* -C, -Z */
+    FILTER_DISASSEMBLY, /* --disassemble */
+    FILTER_COUNT
+};
+
+/* As typed. For -q and -Q the filter is FILTER_GRAPH even if the text is a from/to, since only
+   the image can tell that from a path. */
+struct symspec {
+    const char *text;
+    enum filter filter;
+    bool exclude;
+};
+
+struct selection;
+
+/* A symspec that matches nothing is an error that suggests near names. */
+MUST_CHECK struct error *selection_create(struct selection **selection, const struct image *image,
+                                          const struct symspec *symspecs, size_t count);
+void selection_destroy(struct selection *selection);
+
+/* True if some symspec includes functions for this filter, so that the others are left out. */
+bool selection_is_narrowed(const struct selection *selection, enum filter filter);
+/* Whether the filter lets a function through. With no symspec, it lets all through. */
+bool selection_has(const struct selection *selection, enum filter filter, uint32_t function);
+
+#endif
