@@ -1,0 +1,93 @@
+#include "nios-gprof/input.h"
+
+#include "nios-gprof/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_STEP = 1 << 16, MEBIBYTE = 1 << 20 };
+
+static struct error *too_large(const struct input *input, uint64_t size_limit)
+{
+    return error_create("%s: the file is larger than the limit of %" PRIu64 " MiB", input->name,
+                        size_limit / MEBIBYTE);
+}
+
+static struct error *read_stream(struct input *input, int descriptor, uint64_t size_limit)
+{
+    ARRAY(uint8_t) bytes = {0};
+    ssize_t got = 0;
+    do {
+        ARRAY_RESERVE(&bytes, bytes.count + READ_STEP);
+        got = read(descriptor, bytes.items + bytes.count, READ_STEP);
+        bytes.count += MAX(got, 0);
+    } while ((got > 0 || (got < 0 && errno == EINTR)) && bytes.count <= size_limit);
+
+    if (got != 0) {
+        struct error *error =
+            got < 0 ? error_from_errno(input->name, "read it") : too_large(input, size_limit);
+        free(bytes.items);
+        return error;
+    }
+    input->bytes = memory_resize(bytes.items, bytes.count, 1);
+    input->size = bytes.count;
+    return NULL;
+}
+
+static struct error *load(struct input *input, int descriptor, uint64_t size_limit)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return error_from_errno(input->name, "read it");
+    if (!S_ISREG(status.st_mode) || lseek(descriptor, 0, SEEK_CUR) != 0)
+        return read_stream(input, descriptor, size_limit);
+    if ((uint64_t)status.st_size > MIN(size_limit, SIZE_MAX))
+        return too_large(input, size_limit);
+    /* Below this size a copy is cheaper than a mapping. */
+    if (status.st_size < READ_STEP)
+        return read_stream(input, descriptor, size_limit);
+
+    void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return error_from_errno(input->name, "map it into memory");
+    input->bytes = bytes;
+    input->size = status.st_size;
+    input->mapped = true;
+    return NULL;
+}
+
+struct error *input_open(struct input *input, const char *path, uint64_t size_limit)
+{
+    if (strcmp(path, "-") == 0) {
+        *input = (struct input){.name = "standard input"};
+        return load(input, STDIN_FILENO, size_limit);
+    }
+    *input = (struct input){.name = path};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_from_errno(path, "open it");
+    struct error *error = load(input, descriptor, size_limit);
+    close(descriptor);
+    return error;
+}
+
+void input_release_before(const struct input *input, size_t offset)
+{
+    size_t page = sysconf(_SC_PAGESIZE);
+    if (input->mapped)
+        madvise((void *)input->bytes, MIN(offset, input->size) / page * page, MADV_DONTNEED);
+}
+
+void input_close(struct input *input)
+{
+    if (input->mapped)
+        munmap((void *)input->bytes, input->size);
+    else
+        free((void *)input->bytes);
+    *input = (struct input){0};
+}
