@@ -34,28 +34,52 @@ struct code {
     uint64_t start, end;
     const struct code_span *spans;
     size_t span_count;
+    /* The code may be a veneer, linker stub or PLT entry, and `end` is only a limit. The scan stops
+       at the first transfer of control, and emits it if it is an unconditional jump. */
+    bool is_stub;
 };
 
 enum call_kind {
     CALL_DIRECT,
-    CALL_TAIL,         /* a jump to a known address outside the code, or to its start */
+    CALL_TAIL,         /* a jump to a known address outside the code */
     CALL_INDIRECT,     /* a call to an unknown address */
-    CALL_INDIRECT_TAIL /* a jump to an unknown address that is not known to be a return or a switch
-                        */
+    CALL_INDIRECT_TAIL /* a jump to one, unless it is seen to be a return or a switch */
 };
 
 struct call_site {
     uint64_t address;        /* of the call instruction */
     uint64_t return_address; /* past any delay slot */
-    uint64_t target;         /* unless indirect */
+    uint64_t target;         /* unless indirect; without any mode bit */
+    uint64_t global_pointer; /* what a stub at the target would find in that register, or 0 */
     enum call_kind kind;
-    bool guessed; /* the target comes from tracked constants, so it counts only at a function's
-                     entry */
+    char target_mode; /* `odd_address_mode` if the target had that bit, or 0 */
+    bool guessed;     /* from tracked constants: indirect unless the target is a function's entry */
+    bool may_be_data; /* no call at all unless the target is a function's entry */
 };
 
 struct call_sink {
     void *context;
     void (*emit)(void *context, const struct call_site *site);
+
+    /* For the disassembly. `print` describes the instruction at `offset` and returns its size, or 0
+       if the span ends within it. It is used unless `opcodes` names an architecture. */
+    struct opcodes_setup (*opcodes)(const struct target *target, char mode);
+    size_t (*print)(const struct target *target, const struct code_span *span, size_t offset,
+                    struct instruction_text *text);
+};
+
+/* One instruction, for the disassembly. */
+struct instruction_text {
+    char text[160]; /* the mnemonic, then any operands after a tab or spaces */
+    bool has_address;
+    uint64_t address; /* one that the text mentions */
+};
+
+/* How to set up libopcodes. */
+struct opcodes_setup {
+    const char *architecture; /* as for objdump -m */
+    const char *options;      /* as for objdump -M, or NULL */
+    bool big_endian;          /* of instructions */
 };
 
 /* To support an instruction set, fill one of these and list it in isa/registry.c. */
@@ -71,10 +95,20 @@ struct isa {
     /* Where bit 0 of a code address selects a mode and is no part of the address: that mode. */
     char odd_address_mode;
     const char *global_pointer_symbol;
+    /* How far past a function's entry a call may land, and still enter it. */
+    unsigned entry_slack;
+    /* Shell patterns for the symbols that linkers give their stubs, ending with NULL. */
+    const char *const *stub_names;
     /* A shortcut that saves scanning a function: true if the instruction that returns to
        `return_address` is a direct call, which is then described in `site`. */
     bool (*direct_call_before)(const struct target *target, const struct code_span *span,
                                uint64_t return_address, struct call_site *site);
+
+    /* For the disassembly. `print` describes the instruction at `offset` and returns its size, or 0
+       if the span ends within it. It is used unless `opcodes` names an architecture. */
+    struct opcodes_setup (*opcodes)(const struct target *target, char mode);
+    size_t (*print)(const struct target *target, const struct code_span *span, size_t offset,
+                    struct instruction_text *text);
 };
 
 /* NULL when there is no such scanner. */

@@ -1,0 +1,36 @@
+#include "nios-gprof/isa.h"
+#include "nios-gprof/memory.h"
+
+#include <strings.h>
+
+/* One line for each descriptor, in the order of --list-isas. */
+#define EACH_ISA(ISA) \
+    ISA(isa_alpha)
+
+#define DECLARE(descriptor) extern const struct isa descriptor;
+#define POINT_TO(descriptor) &(descriptor),
+
+EACH_ISA(DECLARE)
+
+static const struct isa *const isas[] = {EACH_ISA(POINT_TO)};
+
+const struct isa *isa_at(size_t index)
+{
+    return index < COUNT_OF(isas) ? isas[index] : NULL;
+}
+
+const struct isa *isa_for_target(const struct target *target)
+{
+    for (size_t i = 0; i < COUNT_OF(isas); i++)
+        if (isas[i]->matches(target))
+            return isas[i];
+    return NULL;
+}
+
+const struct isa *isa_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(isas); i++)
+        if (strcasecmp(isas[i]->name, name) == 0)
+            return isas[i];
+    return NULL;
+}

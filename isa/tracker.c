@@ -1,0 +1,398 @@
+/* The tracker's walk over the code.
+
+   A branch leaves the registers as they stand at a label, and the walk merges them in when it gets
+   there: a value survives only if every path agrees on it. Backward branches come too late for
+   that, so once a call's target has been guessed, the rest of the sites wait for a second pass that
+   knows those labels as well. Most functions need only the first. */
+#include "isa/tracker.h"
+
+enum {
+    /* Labels not yet reached. Branches beyond this many carry no values. */
+    MAX_LABELS = 256,
+    /* A switch's first cases may all lie in a .cold part, so several are tried. */
+    TABLE_ENTRIES_TRIED = 4,
+};
+
+struct label {
+    uint64_t address;
+    struct registers *registers;
+};
+
+/* What a transfer does to the registers, which happens after its delay slot. */
+struct transfer {
+    bool pending;
+    bool ends_path, is_switch, has_label;
+    uint64_t label, return_address, clobbered;
+    unsigned link;
+};
+
+struct flow {
+    const struct call_sink *sink;
+    bool stopped;
+    bool first_pass, waiting;
+    uint64_t emit_from;
+    struct transfer transfer;
+
+    bool has_switch;
+    struct registers at_switch; /* what its cases start with */
+
+    /* By address. Those before `next_label` lie behind the walk, and wait for the second pass. */
+    struct label labels[MAX_LABELS];
+    size_t label_count, next_label;
+    /* Entries from `label_count` to `pool_used` keep their registers, for reuse. */
+    struct registers pool[MAX_LABELS];
+    size_t pool_used;
+};
+
+static void copy_registers(struct registers *to, const struct registers *from)
+{
+    to->known = from->known;
+    for (uint64_t rest = from->known; rest; rest &= rest - 1) {
+        int i = __builtin_ctzll(rest);
+        to->number[i] = from->number[i];
+        to->kind[i] = from->kind[i];
+    }
+}
+
+static void merge_registers(struct registers *to, const struct registers *from)
+{
+    to->known &= from->known;
+    for (uint64_t rest = to->known; rest; rest &= rest - 1) {
+        int i = __builtin_ctzll(rest);
+        if (to->number[i] != from->number[i] || to->kind[i] != from->kind[i])
+            to->known &= ~REGISTER(i);
+    }
+}
+
+static void leave_label(struct tracker *tracker, uint64_t address)
+{
+    struct flow *flow = tracker->flow;
+    bool behind = address <= tracker->address;
+    if (behind && !flow->first_pass)
+        return;
+
+    size_t at = flow->next_label;
+    while (at > 0 && flow->labels[at - 1].address >= address)
+        at--;
+    while (at < flow->label_count && flow->labels[at].address < address)
+        at++;
+    if (at < flow->label_count && flow->labels[at].address == address) {
+        merge_registers(flow->labels[at].registers, &tracker->registers);
+        return;
+    }
+    if (flow->label_count == MAX_LABELS || (behind && flow->next_label >= MAX_LABELS / 2))
+        return;
+
+    struct registers *registers = flow->label_count < flow->pool_used
+                                      ? flow->labels[flow->label_count].registers
+                                      : &flow->pool[flow->pool_used++];
+    for (size_t i = flow->label_count++; i > at; i--)
+        flow->labels[i] = flow->labels[i - 1];
+    flow->labels[at] = (struct label){address, registers};
+    flow->next_label += behind;
+    copy_registers(registers, &tracker->registers);
+}
+
+static void reach_label(struct tracker *tracker)
+{
+    struct flow *flow = tracker->flow;
+    struct label label = flow->labels[flow->next_label];
+    if (label.address == tracker->address) {
+        if (tracker->adrift)
+            copy_registers(&tracker->registers, label.registers);
+        else
+            merge_registers(&tracker->registers, label.registers);
+        tracker->adrift = false;
+        tracker->conditional_write.condition = 0;
+    }
+    flow->label_count--;
+    for (size_t i = flow->next_label; i < flow->label_count; i++)
+        flow->labels[i] = flow->labels[i + 1];
+    flow->labels[flow->label_count] = label;
+}
+
+static void complete_transfer(struct tracker *tracker, const struct transfer *transfer)
+{
+    struct flow *flow = tracker->flow;
+    tracker->condition = 0;
+    tracker->adrift = false;
+    tracker_forget_all(tracker, transfer->clobbered);
+    if (transfer->link != NO_REGISTER)
+        tracker_set(tracker, transfer->link,
+                    constant(transfer->return_address >> tracker->machine->code_shift));
+    if (transfer->has_label)
+        leave_label(tracker, transfer->label);
+    if (transfer->is_switch) {
+        copy_registers(&flow->at_switch, &tracker->registers);
+        flow->has_switch = true;
+    }
+    if (!transfer->ends_path)
+        return;
+    /* Unless a label says better, what follows is a case, a loop's body or a landing pad. */
+    if (flow->has_switch)
+        copy_registers(&tracker->registers, &flow->at_switch);
+    else
+        tracker_forget_all(tracker, tracker->machine->call_clobbered);
+    tracker->conditional_write.condition = 0;
+    tracker->adrift = true;
+}
+
+static uint64_t return_address(const struct tracker *tracker)
+{
+    return tracker->address + tracker->size +
+           (tracker->no_delay_slot ? 0 : tracker->machine->delay_slot_bytes);
+}
+
+static struct transfer *begin_transfer(struct tracker *tracker)
+{
+    tracker->flow->transfer = (struct transfer){
+        .pending = true, .return_address = return_address(tracker), .link = NO_REGISTER};
+    return &tracker->flow->transfer;
+}
+
+static struct call_site site_for(const struct tracker *tracker, enum call_kind kind,
+                                 uint64_t target)
+{
+    struct call_site site = {
+        .address = tracker->address,
+        .return_address = return_address(tracker),
+        .target = tracker->code->target->pointer_bytes == 8 ? target : (uint32_t)target,
+        .kind = kind,
+        .may_be_data = tracker->may_be_data,
+    };
+    if (tracker->machine->odd_address_mode && target & 1) {
+        site.target--;
+        site.target_mode = tracker->machine->odd_address_mode;
+    }
+    return site;
+}
+
+static struct call_site site_through(const struct tracker *tracker, struct value pointer,
+                                     enum call_kind if_known, enum call_kind if_unknown)
+{
+    uint64_t target;
+    /* A null pointer is a weak reference that is tested first, even if code lies at address 0. */
+    if (!tracker_evaluate(tracker, pointer, &target) || target == 0)
+        return site_for(tracker, if_unknown, 0);
+    struct call_site site = site_for(tracker, if_known, target << tracker->machine->code_shift);
+    site.guessed = true;
+    return site;
+}
+
+static void emit(struct tracker *tracker, struct call_site *site)
+{
+    struct flow *flow = tracker->flow;
+    if (flow->waiting || site->address < flow->emit_from)
+        return;
+    if (site->guessed && flow->first_pass && !tracker->code->is_stub && !tracker->exact) {
+        flow->waiting = true;
+        flow->emit_from = site->address;
+        return;
+    }
+    uint64_t pointer = tracker->machine->global_pointer;
+    if (pointer && !tracker_evaluate(tracker, tracker_get(tracker, __builtin_ctzll(pointer)),
+                                     &site->global_pointer))
+        site->global_pointer = 0;
+    flow->sink->emit(flow->sink->context, site);
+}
+
+static bool is_within(const struct code *code, uint64_t address)
+{
+    return address > code->start && address < code->end;
+}
+
+static void call(struct tracker *tracker, struct call_site site, unsigned link)
+{
+    struct transfer *transfer = begin_transfer(tracker);
+    transfer->link = link;
+    if (site.kind == CALL_DIRECT && !site.guessed && is_within(tracker->code, site.target)) {
+        /* A way to read the program counter, a far jump, or a local subroutine. */
+        transfer->has_label = site.target != site.return_address;
+        transfer->label = site.target;
+        return;
+    }
+    transfer->clobbered = tracker->machine->call_clobbered & ~tracker->preserved;
+    if (tracker->code->is_stub)
+        tracker->flow->stopped = true;
+    else
+        emit(tracker, &site);
+}
+
+void tracker_call(struct tracker *tracker, uint64_t target, unsigned link)
+{
+    call(tracker, site_for(tracker, CALL_DIRECT, target), link);
+}
+
+void tracker_call_through(struct tracker *tracker, struct value pointer, unsigned link)
+{
+    call(tracker, site_through(tracker, pointer, CALL_DIRECT, CALL_INDIRECT), link);
+}
+
+static struct transfer *begin_jump(struct tracker *tracker)
+{
+    struct transfer *transfer = begin_transfer(tracker);
+    transfer->ends_path = !tracker->condition;
+    tracker->flow->stopped = tracker->code->is_stub;
+    return transfer;
+}
+
+static void jump(struct tracker *tracker, struct call_site site)
+{
+    const struct code *code = tracker->code;
+    struct transfer *transfer = begin_jump(tracker);
+    if (code->is_stub) {
+        if (transfer->ends_path)
+            emit(tracker, &site);
+    } else if (site.kind == CALL_TAIL && site.target >= code->start && site.target < code->end) {
+        transfer->has_label = true;
+        transfer->label = site.target;
+    } else {
+        emit(tracker, &site);
+    }
+}
+
+void tracker_jump(struct tracker *tracker, uint64_t target)
+{
+    jump(tracker, site_for(tracker, CALL_TAIL, target));
+}
+
+/* Tells a switch's table from an array of function pointers. */
+static bool is_table_of_cases(const struct tracker *tracker, uint64_t table)
+{
+    const struct machine *machine = tracker->machine;
+    uint64_t width =
+        machine->pointer_bytes ? machine->pointer_bytes : tracker->code->target->pointer_bytes;
+    for (unsigned i = 0; i < TABLE_ENTRIES_TRIED; i++) {
+        uint64_t entry;
+        if (!tracker_evaluate(tracker, (struct value){table + i * width, VALUE_LOADED}, &entry))
+            return false;
+        if (is_within(tracker->code, (entry << machine->code_shift) & ~UINT64_C(1)))
+            return true;
+    }
+    return false;
+}
+
+void tracker_jump_through(struct tracker *tracker, struct value pointer)
+{
+    if (pointer.kind == VALUE_RETURN_ADDRESS)
+        begin_jump(tracker);
+    else if (pointer.kind == VALUE_COMPUTED || pointer.kind == VALUE_INDEXED ||
+             (pointer.kind == VALUE_TABLE_ENTRY && is_table_of_cases(tracker, pointer.number)))
+        begin_jump(tracker)->is_switch = true;
+    else
+        jump(tracker, site_through(tracker, pointer, CALL_TAIL, CALL_INDIRECT_TAIL));
+}
+
+static void step(struct tracker *tracker)
+{
+    tracker->size = 0;
+    tracker->condition = 0;
+    tracker->no_delay_slot = tracker->may_be_data = tracker->exact = false;
+    tracker->preserved = 0;
+    tracker->machine->step(tracker);
+}
+
+static void start_span(struct tracker *tracker, const struct code_span *span, size_t offset)
+{
+    tracker->bytes = span->bytes + offset;
+    tracker->left = span->size - offset;
+    tracker->address = span->address + offset;
+    tracker->mode = span->mode;
+    tracker->carried = 0;
+    tracker->flow->transfer.pending = false;
+}
+
+static void walk_span(struct tracker *tracker, const struct code_span *span)
+{
+    struct flow *flow = tracker->flow;
+    start_span(tracker, span, 0);
+    while (tracker->left > 0 && !flow->stopped) {
+        while (flow->next_label < flow->label_count &&
+               flow->labels[flow->next_label].address <= tracker->address)
+            reach_label(tracker);
+        step(tracker);
+        if (tracker->size == 0)
+            return;
+        if (flow->transfer.pending &&
+            tracker->address + tracker->size >= flow->transfer.return_address) {
+            flow->transfer.pending = false;
+            complete_transfer(tracker, &flow->transfer);
+        }
+        tracker->bytes += tracker->size;
+        tracker->left -= tracker->size;
+        tracker->address += tracker->size;
+    }
+}
+
+static void start_pass(struct tracker *tracker)
+{
+    tracker->registers.known = 0;
+    tracker->condition = tracker->conditional_write.condition = 0;
+    tracker->conditional_write.number = 0;
+    tracker->adrift = false;
+    tracker->flow->has_switch = tracker->flow->waiting = false;
+    tracker->flow->next_label = 0;
+}
+
+static void walk(struct tracker *tracker)
+{
+    start_pass(tracker);
+    if (tracker->machine->enter)
+        tracker->machine->enter(tracker);
+    for (size_t i = 0; i < tracker->code->span_count; i++)
+        walk_span(tracker, &tracker->code->spans[i]);
+}
+
+/* Leaves the arrays alone: clearing them would cost more than scanning most functions. */
+static void tracker_init(struct tracker *tracker, struct flow *flow, const struct machine *machine,
+                         const struct code *code, const struct call_sink *sink)
+{
+    tracker->machine = machine;
+    tracker->code = code;
+    tracker->flow = flow;
+    flow->sink = sink;
+    flow->stopped = false;
+    flow->first_pass = true;
+    flow->emit_from = 0;
+    flow->label_count = flow->pool_used = 0;
+}
+
+void tracker_scan(const struct machine *machine, const struct code *code,
+                  const struct call_sink *sink)
+{
+    struct tracker tracker;
+    struct flow flow;
+    tracker_init(&tracker, &flow, machine, code, sink);
+    walk(&tracker);
+    if (flow.waiting) {
+        flow.first_pass = false;
+        walk(&tracker);
+    }
+}
+
+static void keep_site(void *context, const struct call_site *site)
+{
+    *(struct call_site *)context = *site;
+}
+
+bool tracker_direct_call_before(const struct machine *machine, const struct target *target,
+                                const struct code_span *span, uint64_t return_address,
+                                struct call_site *site)
+{
+    uint64_t distance = machine->call_bytes + machine->delay_slot_bytes;
+    uint64_t offset = return_address - span->address;
+    if (offset < distance || offset > span->size)
+        return false;
+
+    struct tracker tracker;
+    struct flow flow;
+    const struct code code = {.target = target};
+    const struct call_sink sink = {site, keep_site};
+    site->kind = CALL_INDIRECT;
+    tracker_init(&tracker, &flow, machine, &code, &sink);
+    start_pass(&tracker);
+    start_span(&tracker, span, offset - distance);
+    step(&tracker);
+    return site->kind == CALL_DIRECT && site->return_address == return_address &&
+           site->target != return_address;
+}

@@ -1,0 +1,79 @@
+/* The tracker's arithmetic on partly known values. */
+#include "isa/tracker.h"
+
+bool tracker_evaluate(const struct tracker *tracker, struct value value, uint64_t *number)
+{
+    const struct target *target = tracker->code->target;
+    const struct code_memory *memory = tracker->code->memory;
+    unsigned width = tracker->machine->pointer_bytes;
+
+    *number = target->pointer_bytes == 8 ? value.number : (uint32_t)value.number;
+    if (value.kind == VALUE_LOADED)
+        return memory && memory->read_constant(memory->context, *number,
+                                               width ? width : target->pointer_bytes, number);
+    return value.kind == VALUE_CONSTANT;
+}
+
+struct value tracker_sum(const struct tracker *tracker, struct value left, struct value right)
+{
+    uint64_t left_number, right_number;
+    bool left_known = tracker_evaluate(tracker, left, &left_number);
+    bool right_known = tracker_evaluate(tracker, right, &right_number);
+
+    if (left_known && right_known)
+        return constant(left_number + right_number);
+    if (!left_known && !right_known)
+        return value_of_kind(VALUE_COMPUTED);
+    struct value other = left_known ? right : left;
+    uint64_t base = left_known ? left_number : right_number;
+    if (base == 0)
+        return other;
+    return (struct value){base + (other.kind == VALUE_INDEXED ? other.number : 0), VALUE_INDEXED};
+}
+
+struct value tracker_offset(const struct tracker *tracker, struct value base, uint64_t offset)
+{
+    uint64_t number;
+    if (offset == 0 || base.kind == VALUE_COMPUTED || base.kind == VALUE_RETURN_ADDRESS)
+        return base;
+    if (base.kind == VALUE_INDEXED)
+        return (struct value){base.number + offset, VALUE_INDEXED};
+    return tracker_evaluate(tracker, base, &number) ? constant(number + offset) : unknown();
+}
+
+struct value tracker_load(const struct tracker *tracker, struct value base, uint64_t offset)
+{
+    uint64_t number;
+    if (base.kind == VALUE_UNKNOWN)
+        return base;
+    if (base.kind == VALUE_INDEXED)
+        return (struct value){base.number + offset, VALUE_TABLE_ENTRY};
+    if (tracker_evaluate(tracker, base, &number))
+        return (struct value){number + offset, VALUE_LOADED};
+    return unknown();
+}
+
+struct value tracker_insert(const struct tracker *tracker, struct value value, uint64_t keep,
+                            uint64_t insert)
+{
+    uint64_t number;
+    if (tracker_evaluate(tracker, value, &number))
+        return constant((number & keep) | insert);
+    return unknown();
+}
+
+void tracker_set(struct tracker *tracker, unsigned number, struct value value)
+{
+    if (number >= TRACKED_REGISTERS || tracker->machine->zero & REGISTER(number))
+        return;
+    tracker_forget(tracker, number);
+    if (tracker->condition) {
+        tracker->conditional_write.condition = tracker->condition;
+        tracker->conditional_write.number = number;
+        tracker->conditional_write.value = value;
+    } else if (value.kind != VALUE_UNKNOWN) {
+        tracker->registers.known |= REGISTER(number);
+        tracker->registers.number[number] = value.number;
+        tracker->registers.kind[number] = (uint8_t)value.kind;
+    }
+}
