@@ -60,12 +60,6 @@ struct call_site {
 struct call_sink {
     void *context;
     void (*emit)(void *context, const struct call_site *site);
-
-    /* For the disassembly. `print` describes the instruction at `offset` and returns its size, or 0
-       if the span ends within it. It is used unless `opcodes` names an architecture. */
-    struct opcodes_setup (*opcodes)(const struct target *target, char mode);
-    size_t (*print)(const struct target *target, const struct code_span *span, size_t offset,
-                    struct instruction_text *text);
 };
 
 /* One instruction, for the disassembly. */
