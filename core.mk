@@ -1,8 +1,38 @@
 libnios_gprof_a_SOURCES += \
+	include/nios-gprof/analysis.h \
+	include/nios-gprof/bytes.h \
+	include/nios-gprof/calls.h \
+	include/nios-gprof/error.h \
+	include/nios-gprof/graph.h \
+	include/nios-gprof/image.h \
+	include/nios-gprof/input.h \
+	include/nios-gprof/isa.h \
+	include/nios-gprof/memory.h \
+	include/nios-gprof/output.h \
+	include/nios-gprof/profile.h \
+	include/nios-gprof/read.h \
+	include/nios-gprof/report.h \
+	include/nios-gprof/selection.h \
+	include/nios-gprof/sort.h \
+	include/nios-gprof/target.h \
+	include/nios-gprof/text.h \
 	src/base/error.c \
 	src/base/format.c \
 	src/base/input.c \
 	src/base/memory.c \
 	src/base/output.c \
 	src/base/sort.c \
-	src/base/text.c
+	src/base/text.c \
+	src/image/code.c \
+	src/image/cold_parts.c \
+	src/image/dwarf_lines.c \
+	src/image/elf_file.c \
+	src/image/functions.c \
+	src/image/image.c \
+	src/image/lines.c \
+	src/image/lookup.c \
+	src/image/names.c \
+	src/image/object_file.c \
+	src/image/state.h \
+	src/image/symbol_file.c \
+	src/image/symbols.c

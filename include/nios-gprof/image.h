@@ -35,12 +35,14 @@ struct function {
     uint32_t flags;
 };
 
-/* A contiguous part of a function: its body, or a .cold part. */
+/* A contiguous part of a function: its body, a .cold part, what follows a routine nested in it, or
+   with -a a static function after it. */
 struct extent {
     uint64_t start, end;
     uint32_t function;
     uint32_t next; /* the function's next part, or NO_INDEX */
     char mode;     /* at `start`; see struct code_span */
+    bool is_entry; /* calls may arrive at `start` */
 };
 
 /* Another name for a function's entry. */
@@ -85,6 +87,8 @@ void image_destroy(struct image *image);
 
 /* The extent that holds `address`, or NO_INDEX. */
 uint32_t image_extent_at(const struct image *image, uint64_t address);
+/* The first extent that ends after `address`, or `extent_count`. */
+uint32_t image_extent_from(const struct image *image, uint64_t address);
 /* The function that holds `address`, or `image->unknown`. */
 uint32_t image_function_at(const struct image *image, uint64_t address);
 /* The function or import whose entry is exactly `address`, or NO_INDEX. */
@@ -109,8 +113,8 @@ struct code image_code(const struct image *image, uint64_t start, uint64_t end,
 
 /* One object per distinct path, so pointers compare. */
 struct source_file {
-    const char *name;     /* printable; the path as the debug information gives it */
-    const char *location; /* raw, and joined to the compilation directory: what to open */
+    const char *name;     /* printable */
+    const char *location; /* the same path, raw: what to open */
     uint32_t index;       /* from 0, in order of first use */
 };
 

@@ -21,4 +21,8 @@ MUST_CHECK struct error *input_open(struct input *input, const char *path, uint6
 void input_release_before(const struct input *input, size_t offset);
 void input_close(struct input *input);
 
+/* A small text file as one string, to be freed, without any byte-order mark. UTF-16 and other
+   content with NUL bytes is refused. */
+MUST_CHECK struct error *input_read_text(const char *path, uint64_t size_limit, char **text);
+
 #endif

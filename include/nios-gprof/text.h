@@ -1,4 +1,4 @@
-/* Strings. Every `char *` returned here is the caller's to free. */
+/* Strings. A copy is the caller's to free. */
 #ifndef NIOS_GPROF_TEXT_H
 #define NIOS_GPROF_TEXT_H
 
@@ -15,6 +15,10 @@ PRINTF_LIKE(1) char *text_format(const char *format, ...) __attribute__((returns
 bool text_is_printable(const char *text);
 /* A printable copy, with each offending byte spelled \xNN. */
 char *text_printable(const char *text) __attribute__((returns_nonnull));
+
+/* Cuts the next line, with any line ending, out of `*rest` and trims its blanks. NULL at the end.
+   The result points into the text. */
+char *text_take_line(char **rest);
 
 /* What follows the last / or \ of a path. */
 const char *text_base_name(const char *path);

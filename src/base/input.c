@@ -52,7 +52,9 @@ static struct error *load(struct input *input, int descriptor, uint64_t size_lim
     if (status.st_size < READ_STEP)
         return read_stream(input, descriptor, size_limit);
 
-    void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    /* Writable because libelf edits the headers of the sections that it decompresses. */
+    void *bytes = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                       descriptor, 0);
     if (bytes == MAP_FAILED)
         return error_from_errno(input->name, "map it into memory");
     input->bytes = bytes;
@@ -90,4 +92,27 @@ void input_close(struct input *input)
     else
         free((void *)input->bytes);
     *input = (struct input){0};
+}
+
+struct error *input_read_text(const char *path, uint64_t size_limit, char **text)
+{
+    static const char byte_order_mark[3] = "\xef\xbb\xbf";
+
+    struct input input;
+    struct error *error = input_open(&input, path, size_limit);
+    if (error)
+        return error;
+    const uint8_t *nul = memchr(input.bytes, '\0', input.size);
+    if (nul) {
+        error = error_create("%s: offset %td: a NUL byte, so this is UTF-16 or not text",
+                             input.name, nul - input.bytes);
+        error = error_with_hint(error, "save it as UTF-8");
+    } else {
+        size_t mark = sizeof byte_order_mark;
+        size_t skip = input.size >= mark && !memcmp(input.bytes, byte_order_mark, mark) ? mark : 0;
+        *text = NEW_ARRAY(char, input.size - skip + 1);
+        *(char *)mempcpy(*text, input.bytes + skip, input.size - skip) = '\0';
+    }
+    input_close(&input);
+    return error;
 }

@@ -82,3 +82,15 @@ const char *text_base_name(const char *path)
             name = path + 1;
     return name;
 }
+
+char *text_take_line(char **rest)
+{
+    if (**rest == '\0')
+        return NULL;
+    char *line = *rest + strspn(*rest, " \t"), *end = line + strcspn(line, "\r\n");
+    *rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+    while (end > line && (end[-1] == ' ' || end[-1] == '\t'))
+        end--;
+    *end = '\0';
+    return line;
+}
