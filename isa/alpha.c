@@ -44,7 +44,8 @@ static void step_operate(struct tracker *tracker, uint32_t word, enum opcode opc
         tracker_forget(tracker, rc);
 }
 
-/* The profiler's hook and the division routines link through another register, and keep the rest. */
+/* The profiler's hook and the division routines link through another register, and keep the rest.
+ */
 static void note_link(struct tracker *tracker, unsigned link)
 {
     if (link != RA)

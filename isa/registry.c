@@ -5,7 +5,12 @@
 
 /* One line for each descriptor, in the order of --list-isas. */
 #define EACH_ISA(ISA) \
-    ISA(isa_alpha)
+    ISA(isa_nios16) \
+    ISA(isa_nios32) \
+    ISA(isa_nios2) \
+    ISA(isa_alpha) \
+    ISA(isa_arm) \
+    ISA(isa_x86)
 
 #define DECLARE(descriptor) extern const struct isa descriptor;
 #define POINT_TO(descriptor) &(descriptor),

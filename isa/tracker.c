@@ -348,6 +348,7 @@ static void tracker_init(struct tracker *tracker, struct flow *flow, const struc
                          const struct code *code, const struct call_sink *sink)
 {
     tracker->machine = machine;
+    tracker->context = NULL;
     tracker->code = code;
     tracker->flow = flow;
     flow->sink = sink;
@@ -357,12 +358,13 @@ static void tracker_init(struct tracker *tracker, struct flow *flow, const struc
     flow->label_count = flow->pool_used = 0;
 }
 
-void tracker_scan(const struct machine *machine, const struct code *code,
+void tracker_scan(const struct machine *machine, const void *context, const struct code *code,
                   const struct call_sink *sink)
 {
     struct tracker tracker;
     struct flow flow;
     tracker_init(&tracker, &flow, machine, code, sink);
+    tracker.context = context;
     walk(&tracker);
     if (flow.waiting) {
         flow.first_pass = false;

@@ -54,8 +54,11 @@ struct machine {
 };
 
 struct tracker {
-    /* The instruction in hand. */
+    const struct machine *machine;
+    const void *context;
     const struct code *code;
+
+    /* The instruction in hand. */
     const uint8_t *bytes;
     size_t left; /* in its span */
     uint64_t address;
@@ -73,7 +76,6 @@ struct tracker {
     bool adrift;
 
     /* The rest is private. */
-    const struct machine *machine;
     struct registers registers;
     struct {
         unsigned condition, number;
@@ -82,7 +84,8 @@ struct tracker {
     struct flow *flow;
 };
 
-void tracker_scan(const struct machine *machine, const struct code *code,
+/* `context` is for the scanner's own use. */
+void tracker_scan(const struct machine *machine, const void *context, const struct code *code,
                   const struct call_sink *sink);
 bool tracker_direct_call_before(const struct machine *machine, const struct target *target,
                                 const struct code_span *span, uint64_t return_address,
@@ -92,7 +95,7 @@ bool tracker_direct_call_before(const struct machine *machine, const struct targ
 #define TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before) \
     static void find_call(const struct code *code, const struct call_sink *sink) \
     { \
-        tracker_scan(&(machine), code, sink); \
+        tracker_scan(&(machine), NULL, code, sink); \
     } \
     static bool direct_call_before(const struct target *target, const struct code_span *span, \
                                    uint64_t return_address, struct call_site *site) \
@@ -157,6 +160,7 @@ static inline struct value constant(uint64_t number)
 bool tracker_evaluate(const struct tracker *tracker, struct value value, uint64_t *number);
 struct value tracker_sum(const struct tracker *tracker, struct value left, struct value right);
 struct value tracker_offset(const struct tracker *tracker, struct value base, uint64_t offset);
+struct value tracker_shift(const struct tracker *tracker, struct value value, unsigned left);
 /* The pointer-sized word at `base + offset`. */
 struct value tracker_load(const struct tracker *tracker, struct value base, uint64_t offset);
 /* `(value & keep) | insert`, for instructions that build a constant piece by piece. */

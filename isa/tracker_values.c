@@ -41,6 +41,12 @@ struct value tracker_offset(const struct tracker *tracker, struct value base, ui
     return tracker_evaluate(tracker, base, &number) ? constant(number + offset) : unknown();
 }
 
+struct value tracker_shift(const struct tracker *tracker, struct value value, unsigned left)
+{
+    uint64_t number;
+    return tracker_evaluate(tracker, value, &number) ? constant(number << left) : unknown();
+}
+
 struct value tracker_load(const struct tracker *tracker, struct value base, uint64_t offset)
 {
     uint64_t number;

@@ -3,8 +3,10 @@
 #ifndef NIOS_GPROF_ISA_H
 #define NIOS_GPROF_ISA_H
 
+#include "nios-gprof/error.h"
 #include "nios-gprof/target.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* Instructions with no data among them. */
@@ -62,12 +64,17 @@ struct call_sink {
     void (*emit)(void *context, const struct call_site *site);
 };
 
-/* One instruction, for the disassembly. */
+/* One instruction, for the disassembly. Starts zeroed; what does not fit is cut off. */
 struct instruction_text {
-    char text[160]; /* the mnemonic, then any operands after a tab or spaces */
-    bool has_address;
-    uint64_t address; /* one that the text mentions */
+    char text[160];     /* the mnemonic, then any operands after a tab or spaces */
+    uint64_t address;   /* the last one that the text mentions */
+    size_t address_end; /* where in the text that ends, or 0 if there is none */
 };
+
+PRINTF_LIKE(2) void instruction_append(struct instruction_text *text, const char *format, ...);
+void instruction_append_list(struct instruction_text *text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+void instruction_append_address(struct instruction_text *text, uint64_t address);
 
 /* How to set up libopcodes. */
 struct opcodes_setup {

@@ -147,7 +147,7 @@ static uint32_t callee_of(struct call_index *index, const struct call_site *site
 {
     const struct image *image = index->image;
     if (site->kind == CALL_INDIRECT || site->kind == CALL_INDIRECT_TAIL)
-        return image->indirect_child;
+        return site->may_be_data ? NO_INDEX : image->indirect_child;
     if (site->kind == CALL_TAIL && image_function_at(image, site->target) == index->caller)
         return NO_INDEX;
 
