@@ -1,1 +1,39 @@
-# readers
+libnios_gprof_a_SOURCES += \
+	src/profile/profile.c \
+	src/profile/tally.c \
+	src/profile/tally.h \
+	src/read/envelope.h \
+	src/read/gmon.h \
+	src/read/gmon_add.c \
+	src/read/gmon_file.c \
+	src/read/gmon_mark.c \
+	src/read/gmon_parse.c \
+	src/read/gmon_recognise.c \
+	src/read/gmon_write.c \
+	src/read/limits.h \
+	src/read/lines.c \
+	src/read/lines.h \
+	src/read/nios_console.c \
+	src/read/payload.c \
+	src/read/payload.h \
+	src/read/producers.c \
+	src/read/producers.h \
+	src/read/read.c
+
+EXTRA_DIST += \
+	testdata/logs/refuse-cut-in-histogram.log \
+	testdata/logs/refuse-garbled-digit.log \
+	testdata/logs/refuse-lost-line.log \
+	testdata/logs/refuse-no-dump.log \
+	testdata/logs/same-arc-table-overflow.log \
+	testdata/logs/same-banner-of-hashes.log \
+	testdata/logs/same-base64.log \
+	testdata/logs/same-clean.log \
+	testdata/logs/same-colours.log \
+	testdata/logs/same-crlf.log \
+	testdata/logs/same-hexdump-C.log \
+	testdata/logs/same-other-output-between.log \
+	testdata/logs/same-timestamps.log \
+	testdata/logs/same-upper-case.log \
+	testdata/logs/same-xxd.log \
+	testdata/logs/twice-two-runs.log

@@ -22,6 +22,7 @@ struct histogram {
     double rate;            /* samples per unit; 0 if unknown */
     ARRAY(struct bin) bins; /* the non-empty ones, by index */
     uint64_t saturated;     /* how many stood at their counter's maximum in some file */
+    size_t settled_bins;    /* private to src/profile */
 };
 
 /* As the runtime wrote it: `from` is at or near the call, `self` is early in the callee. */
@@ -45,6 +46,7 @@ struct profile_source {
        how far the end may lie from it. */
     const char *end_symbol;
     uint32_t end_tolerance;
+    bool corrected; /* its addresses were moved to undo a quirk of the producer */
 };
 
 /* Starts zeroed. The arrays are as described only after profile_finish. */
@@ -57,6 +59,8 @@ struct profile {
     char unit[16]; /* "seconds", "bytes"; printable; empty without a histogram */
     char unit_letter;
     bool calls_incomplete; /* the runtime ran out of room, so counts are lower bounds */
+    /* Private to src/profile: how many leading items of each array are in order already. */
+    size_t settled_histograms, settled_arcs, settled_blocks;
 };
 
 void profile_deinit(struct profile *profile);
@@ -68,6 +72,12 @@ void profile_finish(struct profile *profile);
 void profile_shift(struct profile *profile, uint64_t offset, unsigned pointer_bytes);
 /* True if both have histograms, and over the same ranges. Neither need be finished. */
 bool profile_same_ranges(const struct profile *a, const struct profile *b);
+
+/* Bins of a whole number of bytes. */
+static inline struct bin_geometry bins_of_width(uint64_t bytes)
+{
+    return (struct bin_geometry){1, bytes, 1};
+}
 
 /* Bin i covers [start(i), start(i + 1)), which is empty if bins outnumber addresses. */
 uint64_t histogram_bin_start(const struct histogram *histogram, uint64_t index);

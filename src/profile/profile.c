@@ -1,0 +1,169 @@
+#include "nios-gprof/profile.h"
+
+#include "src/profile/tally.h"
+
+#include <string.h>
+
+#define TALLY_OF(array, in_order) \
+    ((struct tally){(uint64_t *)(array).items, (array).count, (array).capacity, (in_order), \
+                    sizeof *(array).items / sizeof(uint64_t) - 1})
+
+/* Runs `step` on an array as `tally`. */
+#define AS_TALLY(array, in_order, step) \
+    do { \
+        struct tally tally = TALLY_OF(array, in_order); \
+        step; \
+        (array).items = (void *)tally.words; \
+        (array).count = tally.count; \
+        (array).capacity = tally.capacity; \
+        (in_order) = tally.settled; \
+    } while (0)
+
+#define SETTLE(owner, array) \
+    AS_TALLY((owner)->array, (owner)->settled_##array, tally_settle(&tally))
+#define ABSORB(into, from, array) \
+    AS_TALLY((into)->array, (into)->settled_##array, \
+             tally_absorb(&tally, TALLY_OF((from)->array, (from)->settled_##array)))
+
+void profile_deinit(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->histograms.count; i++)
+        free(profile->histograms.items[i].bins.items);
+    free(profile->histograms.items);
+    free(profile->arcs.items);
+    free(profile->blocks.items);
+    free(profile->sources.items);
+    *profile = (struct profile){0};
+}
+
+static int compare_histograms(const void *left, const void *right)
+{
+    const struct histogram *a = left, *b = right;
+    const int order[] = {
+        COMPARE(a->low, b->low),
+        COMPARE(a->high, b->high),
+        COMPARE(a->bin_count, b->bin_count),
+        COMPARE(a->geometry.step, b->geometry.step),
+        COMPARE(a->geometry.numerator, b->geometry.numerator),
+        COMPARE(a->geometry.denominator, b->geometry.denominator),
+        COMPARE(a->rate, b->rate),
+    };
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        if (order[i])
+            return order[i];
+    return 0;
+}
+
+static void settle_histograms(struct profile *profile)
+{
+    if (profile->settled_histograms == profile->histograms.count)
+        return;
+    struct histogram *items = profile->histograms.items, *last = items;
+    qsort(items, profile->histograms.count, sizeof *items, compare_histograms);
+    for (size_t i = 1; i < profile->histograms.count; i++) {
+        if (compare_histograms(last, &items[i]) == 0) {
+            last->saturated = MAX(last->saturated, items[i].saturated);
+            ABSORB(last, &items[i], bins);
+        } else {
+            *++last = items[i];
+        }
+    }
+    profile->histograms.count = profile->settled_histograms = last - items + 1;
+}
+
+static const char *name_of(const struct profile *profile)
+{
+    return profile->sources.count ? profile->sources.items[0].name : "a profile";
+}
+
+struct error *profile_merge(struct profile *into, struct profile *from)
+{
+    if (into->unit[0] && from->unit[0] && strcmp(into->unit, from->unit) != 0)
+        return error_with_hint(error_create("%s: a histogram in %s cannot be added to one in %s",
+                                            name_of(from), from->unit, into->unit),
+                               "report on each unit separately; --run=N picks one dump of a log");
+    if (!into->unit[0]) {
+        memcpy(into->unit, from->unit, sizeof into->unit);
+        into->unit_letter = from->unit_letter;
+    }
+    into->calls_incomplete |= from->calls_incomplete;
+    ABSORB(into, from, arcs);
+    ABSORB(into, from, blocks);
+    for (size_t i = 0; i < from->sources.count; i++)
+        *ARRAY_PUSH(&into->sources) = from->sources.items[i];
+    for (size_t i = 0; i < from->histograms.count; i++)
+        *ARRAY_PUSH(&into->histograms) = from->histograms.items[i];
+    if (into->histograms.count >= 2 * into->settled_histograms)
+        settle_histograms(into);
+
+    free(from->sources.items);
+    free(from->histograms.items);
+    *from = (struct profile){0};
+    return NULL;
+}
+
+void profile_finish(struct profile *profile)
+{
+    settle_histograms(profile);
+    for (size_t i = 0; i < profile->histograms.count; i++)
+        SETTLE(&profile->histograms.items[i], bins);
+    SETTLE(profile, arcs);
+    SETTLE(profile, blocks);
+}
+
+void profile_shift(struct profile *profile, uint64_t offset, unsigned pointer_bytes)
+{
+    uint64_t mask = UINT64_MAX >> (64 - 8 * pointer_bytes);
+    for (size_t i = 0; i < profile->histograms.count; i++) {
+        struct histogram *histogram = &profile->histograms.items[i];
+        uint64_t size = histogram->high - histogram->low;
+        histogram->low = (histogram->low - offset) & mask;
+        histogram->high = histogram->low + MIN(size, UINT64_MAX - histogram->low);
+    }
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        struct recorded_arc *arc = &profile->arcs.items[i];
+        arc->from = (arc->from - offset) & mask;
+        arc->self = (arc->self - offset) & mask;
+    }
+    for (size_t i = 0; i < profile->blocks.count; i++)
+        profile->blocks.items[i].address = (profile->blocks.items[i].address - offset) & mask;
+    /* Addresses that wrapped are out of order now. */
+    profile->settled_histograms = profile->settled_arcs = profile->settled_blocks = 0;
+    profile_finish(profile);
+}
+
+/* The distinct ranges, as records of low, high and a count of zero. */
+static struct tally ranges_of(const struct profile *profile)
+{
+    size_t count = profile->histograms.count;
+    struct tally ranges = {NEW_ZEROED(uint64_t, 3 * count), count, count, 0, 2};
+    for (size_t i = 0; i < count; i++) {
+        ranges.words[3 * i] = profile->histograms.items[i].low;
+        ranges.words[3 * i + 1] = profile->histograms.items[i].high;
+    }
+    tally_settle(&ranges);
+    return ranges;
+}
+
+bool profile_same_ranges(const struct profile *a, const struct profile *b)
+{
+    struct tally left = ranges_of(a), right = ranges_of(b);
+    bool same = left.count > 0 && left.count == right.count &&
+                memcmp(left.words, right.words, 3 * left.count * sizeof *left.words) == 0;
+    free(left.words);
+    free(right.words);
+    return same;
+}
+
+uint64_t histogram_bin_start(const struct histogram *histogram, uint64_t index)
+{
+    const struct bin_geometry *geometry = &histogram->geometry;
+    uint64_t steps = index * geometry->numerator;
+    if (geometry->denominator != 1) {
+        /* In two parts, since index and denominator are small but the numerator may not be. */
+        uint64_t whole = geometry->numerator / geometry->denominator;
+        uint64_t part = geometry->numerator % geometry->denominator;
+        steps = index * whole + (index * part + geometry->denominator - 1) / geometry->denominator;
+    }
+    return histogram->low + MIN(geometry->step * steps, UINT64_MAX - histogram->low);
+}

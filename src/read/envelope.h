@@ -1,0 +1,49 @@
+/* An envelope is a way in which a profile reaches the host: a file, a console log, a RAM dump. */
+#ifndef NIOS_GPROF_ENVELOPE_H
+#define NIOS_GPROF_ENVELOPE_H
+
+#include "nios-gprof/read.h"
+#include "src/read/limits.h"
+#include "src/read/lines.h"
+
+/* One file being read. It may hold several dumps, which the user calls runs. */
+struct reading {
+    const struct input *input;
+    const struct read_options *options;
+    struct notices *notices;
+    struct lines lines;
+    /* The rest is kept by the functions below. */
+    const struct envelope *envelope;
+    struct profile *profile;
+    unsigned dump_count, damage_count;
+};
+
+/* To support an envelope, fill one of these and list it in src/read/read.c. For each dump, `read`
+   calls reading_next_dump and, if that says yes, either decodes a gmon file and hands it on
+   (payload.h) or fills a profile and calls reading_add. Whatever is lost, doubled or garbled in
+   such a dump goes to reading_damage. */
+struct envelope {
+    const char *name;
+    /* Either or neither of these: a test of the whole file, or of one line of a log. The first
+       line that some envelope claims is also the first that its `read` gets from `lines`. */
+    bool (*claims_file)(const struct reading *reading);
+    bool (*claims_line)(struct line line);
+    struct error *(*read)(struct reading *reading);
+};
+
+/* Counts a dump, and says whether it is wanted. Pass over one that is not, even if damaged. */
+bool reading_next_dump(struct reading *reading);
+
+/* Takes an error that says "FILE:PLACE: cause" and returns it with the way out. With --salvage it
+   becomes a notice and NULL is returned: go on with what is provably intact. */
+MUST_CHECK struct error *reading_damage(struct reading *reading, struct error *damage);
+
+/* Adds a dump, whose arrays may be in any order, and empties it, also on failure. Of `source`,
+   the name and envelope are filled in here, and --rate is applied. */
+MUST_CHECK struct error *reading_add(struct reading *reading, struct profile *dump,
+                                     struct profile_source source);
+
+extern const struct envelope gmon_file_envelope;
+extern const struct envelope nios_console_envelope;
+
+#endif

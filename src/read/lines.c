@@ -1,0 +1,148 @@
+#include "src/read/lines.h"
+
+#include "src/read/limits.h"
+
+enum { ESCAPE = 0x1b, BELL = 0x07, DELETE = 0x7f };
+
+const uint8_t hex_digits_plus_one[256] = {
+    ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
+    ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
+    ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
+};
+
+bool word_as_number(struct line word, unsigned radix, uint64_t *value)
+{
+    *value = 0;
+    for (const char *at = word.start; at < word.end; at++) {
+        unsigned digit = hex_digit(*at);
+        if (digit >= radix)
+            return false;
+        *value = *value * radix + digit;
+    }
+    return word.start < word.end && word.end - word.start <= 16;
+}
+
+void lines_init(struct lines *lines, const struct input *input)
+{
+    *lines = (struct lines){.input = input};
+    /* A terminal program that ends lines with CR alone may still add a few LF of its own. */
+    size_t sample = MIN(input->size, 4096), line_feeds = 0, returns = 0;
+    for (size_t i = 0; i < sample; i++) {
+        line_feeds += input->bytes[i] == '\n';
+        returns += input->bytes[i] == '\r';
+    }
+    lines->has_line_feeds = 8 * line_feeds >= returns;
+}
+
+void lines_deinit(struct lines *lines)
+{
+    free(lines->cleaned.items);
+}
+
+static bool is_printable(uint8_t byte)
+{
+    return byte >= ' ' && byte < DELETE;
+}
+
+static bool ends_line(uint8_t byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+static const uint8_t *skip_printable(const uint8_t *at, const uint8_t *end)
+{
+    typedef uint8_t chunk __attribute__((vector_size(16)));
+    for (; end - at >= (ptrdiff_t)sizeof(chunk); at += sizeof(chunk)) {
+        chunk bytes;
+        uint64_t halves[2];
+        memcpy(&bytes, at, sizeof bytes);
+        bytes = (chunk)((chunk)(bytes - ' ') >= DELETE - ' ');
+        memcpy(halves, &bytes, sizeof halves);
+        if (halves[0] | halves[1])
+            break;
+    }
+    while (at < end && is_printable(*at))
+        at++;
+    return at;
+}
+
+/* Passes the rest of an escape sequence, but never the end of the line. */
+static const uint8_t *skip_escape(const uint8_t *at, const uint8_t *end)
+{
+    while (at < end && *at == 0)
+        at++;
+    if (at == end || (*at != '[' && *at != ']' && *at != '('))
+        return at;
+    if (*at++ == ']') { /* a window title or a link */
+        while (at < end && !ends_line(*at) && *at != BELL && *at != ESCAPE)
+            at++;
+        return at + 1 < end && at[0] == ESCAPE && at[1] == '\\' ? at + 2 : at;
+    }
+    while (at < end && (*at == 0 || (*at >= '0' && *at <= '?')))
+        at++;
+    return at < end && *at >= '@' && *at < DELETE ? at + 1 : at;
+}
+
+/* Copies what is left of a line without its noise, and returns where it ends. */
+static const uint8_t *clean(struct lines *lines, const uint8_t *at, const uint8_t *end)
+{
+    lines->cleaned.count = 0;
+    for (;;) {
+        const uint8_t *start = at;
+        at = skip_printable(at, end);
+        ARRAY_RESERVE(&lines->cleaned, lines->cleaned.count + (at - start) + 1);
+        memcpy(lines->cleaned.items + lines->cleaned.count, start, at - start);
+        lines->cleaned.count += at - start;
+        while (at < end && *at == 0)
+            at++;
+        if (at == end || ends_line(*at))
+            return at;
+        if (is_printable(*at))
+            continue;
+        uint8_t byte = *at++;
+        bool no_break_space = byte == 0xc2 && at < end && *at == 0xa0;
+        if (byte == ESCAPE)
+            at = skip_escape(at, end);
+        else if (byte == '\t' || no_break_space)
+            lines->cleaned.items[lines->cleaned.count++] = ' ';
+    }
+}
+
+static bool take_line(struct lines *lines, struct line *line)
+{
+    const struct input *input = lines->input;
+    const uint8_t *start = input->bytes + lines->next.offset, *end = input->bytes + input->size;
+    const uint8_t *limit = start + MIN((uint64_t)(end - start), MAX_LINE_BYTES + 1);
+    const uint8_t *at = skip_printable(start, limit);
+    *line = (struct line){(const char *)start, (const char *)at};
+    if (at < limit && !ends_line(*at)) {
+        at = clean(lines, start, limit);
+        *line = (struct line){lines->cleaned.items, lines->cleaned.items + lines->cleaned.count};
+    }
+    lines->current = lines->next;
+    lines->number = 1 + (lines->has_line_feeds ? lines->next.line_feeds : lines->next.returns);
+    lines->too_long |= (uint64_t)(at - start) > MAX_LINE_BYTES;
+    for (; at < end && ends_line(*at); at++) {
+        lines->next.line_feeds += *at == '\n';
+        lines->next.returns += *at == '\r';
+    }
+    lines->next.offset = at - input->bytes;
+    return !lines->too_long;
+}
+
+bool lines_next(struct lines *lines, struct line *line)
+{
+    while (lines->next.offset < lines->input->size && !lines->too_long) {
+        if (lines->next.offset / RELEASE_STEP != lines->released) {
+            lines->released = lines->next.offset / RELEASE_STEP;
+            input_release_before(lines->input, lines->next.offset);
+        }
+        if (!take_line(lines, line))
+            break;
+        while (line->end > line->start && line->end[-1] == ' ')
+            line->end--;
+        if (line->end > line->start)
+            return true;
+    }
+    return false;
+}

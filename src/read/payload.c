@@ -1,0 +1,225 @@
+#include "src/read/payload.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void payload_clear(struct payload *payload)
+{
+    payload->bytes.count = payload->lines.count = payload->holes.count = 0;
+    error_destroy(payload->damage);
+    payload->damage = NULL;
+    payload->too_large = false;
+}
+
+void payload_deinit(struct payload *payload)
+{
+    payload_clear(payload);
+    free(payload->bytes.items);
+    free(payload->lines.items);
+    free(payload->holes.items);
+}
+
+uint8_t *payload_extend(struct payload *payload, uint64_t size, uint32_t line)
+{
+    size_t offset = payload->bytes.count;
+    payload->too_large |= size > MAX_DECODED_BYTES - offset;
+    if (payload->too_large)
+        return NULL;
+    *ARRAY_PUSH(&payload->lines) = (struct payload_line){offset, line};
+    ARRAY_RESERVE(&payload->bytes, offset + size);
+    payload->bytes.count += size;
+    return payload->bytes.items + offset;
+}
+
+void payload_add_hole(struct payload *payload, uint64_t size, uint32_t line)
+{
+    uint8_t *room = payload_extend(payload, size, line);
+    if (room) {
+        memset(room, 0, size);
+        *ARRAY_PUSH(&payload->holes) =
+            (struct payload_span){payload->bytes.count - size, payload->bytes.count};
+    }
+}
+
+bool payload_has_hole(const struct payload *payload, size_t start, size_t end)
+{
+    size_t low = 0, high = payload->holes.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (payload->holes.items[middle].end <= start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < payload->holes.count && payload->holes.items[low].start < end;
+}
+
+uint32_t payload_line_at(const struct payload *payload, size_t offset)
+{
+    size_t index = payload->lines.count;
+    while (index > 1 && payload->lines.items[index - 1].offset > offset)
+        index--;
+    return index ? payload->lines.items[index - 1].number : 0;
+}
+
+void payload_damage(struct payload *payload, const struct reading *reading, uint32_t line,
+                    const char *format, ...)
+{
+    if (payload->damage)
+        return;
+    char cause[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    payload->damage = error_create("%s:%" PRIu32 ": %s", reading->input->name, line, cause);
+}
+
+/* Empties the bins that a hole touches. Returns where the first hole outside the bins starts. */
+static size_t blank_bins(struct payload *payload, const struct gmon *gmon)
+{
+    const struct gmon_histogram *histogram = gmon->histograms.items;
+    size_t left = gmon->histograms.count;
+    for (size_t i = 0; i < payload->holes.count; i++) {
+        struct payload_span hole = payload->holes.items[i];
+        for (; left > 0 && histogram->offset + histogram->present <= hole.start; left--)
+            histogram++;
+        if (left == 0 || hole.start < histogram->offset)
+            return hole.start;
+        size_t end = histogram->offset + histogram->present;
+        if ((hole.start - histogram->offset) % 2)
+            payload->bytes.items[hole.start - 1] = 0;
+        if (hole.end > end)
+            return end;
+        if (hole.end < end && (hole.end - histogram->offset) % 2)
+            payload->bytes.items[hole.end] = 0;
+    }
+    return gmon->size;
+}
+
+void payload_parse(struct payload *payload, const struct reading *reading, struct gmon *gmon)
+{
+    const uint8_t *bytes = payload->bytes.items;
+    size_t size = payload->bytes.count;
+    struct gmon_form form;
+    *gmon = (struct gmon){0};
+    if (payload->too_large)
+        return;
+    if (gmon_recognise(bytes, size, reading_target(reading), &form) == GMON_UNLIKE) {
+        gmon->form = form;
+        payload_damage(payload, reading, payload_line_at(payload, 0),
+                       "the dump does not start with a profile's header; its beginning was "
+                       "probably lost");
+        return;
+    }
+    gmon_parse(gmon, bytes, size, form);
+    size_t intact = blank_bins(payload, gmon);
+    if (intact < size) {
+        form = gmon->form;
+        gmon_deinit(gmon);
+        gmon_parse(gmon, bytes, intact, form);
+    }
+}
+
+static bool lies_within(const struct gmon_histogram *histogram, uint64_t address)
+{
+    return address > histogram->low && address <= histogram->high;
+}
+
+bool gmon_histogram_ends_in_arcs(const struct gmon *gmon, unsigned count)
+{
+    const struct gmon_histogram *histogram = gmon->histograms.items;
+    size_t size = gmon_arc_bytes(gmon->form), stride = size + (gmon->form.layout == LAYOUT_TAGGED);
+    if (gmon->histograms.count == 0 || histogram->present < count * stride)
+        return false;
+    const uint8_t *end = gmon->bytes + histogram->offset + histogram->present;
+    for (unsigned i = 0; i < count; i++) {
+        struct recorded_arc arc = gmon_arc_at(end - i * stride - size, gmon->form);
+        if (!lies_within(histogram, arc.from) || !lies_within(histogram, arc.self) || !arc.count)
+            return false;
+    }
+    return true;
+}
+
+/* The leading arcs that have a count and, if there is one histogram, a callee within it. */
+static size_t count_believable_arcs(const struct gmon *gmon)
+{
+    const struct recorded_arc *arcs = gmon->records.arcs.items;
+    size_t count = 0;
+    while (count < gmon->records.arcs.count && arcs[count].count > 0 &&
+           (gmon->histograms.count != 1 || lies_within(gmon->histograms.items, arcs[count].self)))
+        count++;
+    return count;
+}
+
+static void check_shifted_records(struct payload *payload, const struct reading *reading,
+                                  const struct gmon *gmon)
+{
+    const struct recorded_arc *first = gmon->records.arcs.items;
+    size_t bins_end = gmon->histograms.count == 0
+                          ? 0
+                          : gmon->histograms.items[0].offset + gmon->histograms.items[0].present;
+    if (gmon_histogram_ends_in_arcs(gmon, 2))
+        payload_damage(payload, reading, payload_line_at(payload, bins_end),
+                       "the histogram runs into the arcs; a line before this was probably lost");
+    else if (gmon->records.arcs.count > 0 && (first->self == 0 || first->count == 0) &&
+             gmon->form.layout != LAYOUT_TAGGED)
+        payload_damage(payload, reading, payload_line_at(payload, bins_end),
+                       "the histogram is too long; a line before this was probably doubled");
+    else if (gmon->end < gmon->size && gmon->bytes[gmon->end] == 0)
+        payload_damage(payload, reading, payload_line_at(payload, gmon->end),
+                       "zeros follow the last record; a line before this was probably doubled");
+}
+
+void payload_check_uncounted(struct payload *payload, const struct reading *reading,
+                             struct gmon *gmon)
+{
+    bool located = payload->holes.count > 0;
+    if (!gmon->fault[0] && !located)
+        check_shifted_records(payload, reading, gmon);
+    if (located || (!payload->damage && !gmon->fault[0]))
+        return;
+    /* Arcs that make sense after the histogram prove its length. The last of them may be spliced
+       from two. */
+    size_t believable = gmon_histogram_ends_in_arcs(gmon, 1) ? 0 : count_believable_arcs(gmon);
+    gmon->records.arcs.count = believable - (believable > 0);
+    gmon->records.blocks.count = 0;
+    if (believable == 0)
+        gmon->histograms.count = 0;
+}
+
+struct error *payload_finish(struct payload *payload, struct reading *reading, struct gmon *gmon)
+{
+    if (gmon->fault[0]) {
+        bool bins_cut = gmon->histograms.count > 0 && gmon->end == 0;
+        payload_damage(payload, reading, payload_line_at(payload, bins_cut ? SIZE_MAX : gmon->end),
+                       "%s%s", gmon->fault,
+                       gmon->over_limit   ? ""
+                       : payload->counted ? "; the dump was probably cut off"
+                                          : "; a line up to here was probably lost or doubled");
+    }
+    struct error *error = payload->damage;
+    payload->damage = NULL;
+    if (payload->too_large) {
+        error_destroy(error);
+        error = error_create("%s:%" PRIu32 ": the dump is larger than the limit of %" PRIu64 " MiB",
+                             reading->input->name, payload_line_at(payload, SIZE_MAX),
+                             MAX_DECODED_BYTES / MEBIBYTE);
+    } else if (error && !gmon->over_limit) {
+        error = reading_damage(reading, error);
+    }
+    if (!error && gmon->counter_bytes)
+        error = gmon_add(reading, gmon);
+    gmon_deinit(gmon);
+    return error;
+}
+
+struct error *payload_add(struct payload *payload, struct reading *reading)
+{
+    struct gmon gmon;
+    payload_parse(payload, reading, &gmon);
+    if (!payload->counted)
+        payload_check_uncounted(payload, reading, &gmon);
+    return payload_finish(payload, reading, &gmon);
+}

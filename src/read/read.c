@@ -1,0 +1,152 @@
+#include "nios-gprof/read.h"
+
+#include "nios-gprof/bytes.h"
+#include "src/read/payload.h"
+#include "src/read/producers.h"
+
+#include <inttypes.h>
+
+/* Tests of the whole file come first, in this order; then the first line that any claims. */
+static const struct envelope *const envelopes[] = {
+    &gmon_file_envelope,
+    &nios_console_envelope,
+};
+
+enum { MOST_DAMAGE_NOTICES = 10 };
+
+bool reading_next_dump(struct reading *reading)
+{
+    return ++reading->dump_count == reading->options->run || reading->options->run == 0;
+}
+
+struct error *reading_damage(struct reading *reading, struct error *damage)
+{
+    if (!reading->options->salvage && reading->dump_count > 1 && reading->options->run == 0)
+        return error_with_hint(damage,
+                               "that is dump %u of the log; pick another with --run=N, or use "
+                               "--salvage to report the parts that are intact",
+                               reading->dump_count);
+    if (!reading->options->salvage)
+        return error_with_hint(
+            damage,
+            "capture the profile again, or use --salvage to report the part that is intact");
+    if (++reading->damage_count <= MOST_DAMAGE_NOTICES)
+        notice_add(reading->notices, "%s", damage->message);
+    error_destroy(damage);
+    return NULL;
+}
+
+struct error *reading_add(struct reading *reading, struct profile *dump,
+                          struct profile_source source)
+{
+    source.name = reading->input->name;
+    source.envelope = reading->envelope->name;
+    *ARRAY_PUSH(&dump->sources) = source;
+    for (size_t i = 0; reading->options->rate > 0 && i < dump->histograms.count; i++)
+        dump->histograms.items[i].rate = reading->options->rate;
+    struct error *error = profile_merge(reading->profile, dump);
+    profile_deinit(dump);
+    return error;
+}
+
+static const struct envelope *find_envelope(struct reading *reading)
+{
+    for (size_t i = 0; i < COUNT_OF(envelopes); i++)
+        if (envelopes[i]->claims_file && envelopes[i]->claims_file(reading))
+            return envelopes[i];
+    lines_init(&reading->lines, reading->input);
+    for (struct line line; lines_next(&reading->lines, &line);)
+        for (size_t i = 0; i < COUNT_OF(envelopes); i++)
+            if (envelopes[i]->claims_line && envelopes[i]->claims_line(line)) {
+                reading->lines.next = reading->lines.current;
+                return envelopes[i];
+            }
+    return NULL;
+}
+
+static bool starts_with(const struct input *input, const char *magic)
+{
+    return input->size >= strlen(magic) && memcmp(input->bytes, magic, strlen(magic)) == 0;
+}
+
+/* Says what the file is instead. */
+static struct error *not_a_profile(struct reading *reading)
+{
+    const struct input *input = reading->input;
+    if (input->size == 0)
+        return error_with_hint(error_create("%s: the file is empty", input->name),
+                               "most runtimes write the profile only when the program exits");
+    if (starts_with(input, "\177ELF") || starts_with(input, "MZ"))
+        return error_with_hint(
+            error_create("%s: this is an executable, not a profile", input->name),
+            "name the executable first and the profile after it");
+    if (starts_with(input, "gmon") && input->size < 8)
+        return error_create("%s: at byte 0: the header is cut short", input->name);
+    if (starts_with(input, "gmon") && memchr(input->bytes + 4, 0, 4))
+        return error_create("%s: at byte 4: version %" PRIu64 " of the GNU layout is not supported",
+                            input->name, load_uint(input->bytes + 4, 4, !input->bytes[4]));
+    reading->lines.next = (struct line_position){0};
+    for (struct line line; lines_next(&reading->lines, &line);) {
+        const char *complaint = producer_complaint(line);
+        if (complaint)
+            return error_with_hint(error_create("%s:%" PRIu32 ": the log has no profile dump: %s",
+                                                input->name, reading->lines.number, complaint),
+                                   "mend that in the firmware, and capture the log again");
+    }
+    return error_with_hint(
+        error_create("%s: no profile found: it is not a gmon file, a log with a dump or a memory "
+                     "dump",
+                     input->name),
+        "capture from before the dump starts; nios-gprof-formats(5) lists what can be read");
+}
+
+static struct error *check_outcome(struct reading *reading)
+{
+    const char *name = reading->input->name;
+    const struct profile *profile = reading->profile;
+    if (reading->dump_count == 0)
+        return not_a_profile(reading);
+    if (reading->options->run > reading->dump_count)
+        return error_create("%s: there is no run %u: the file holds %u dump%s", name,
+                            reading->options->run, reading->dump_count,
+                            reading->dump_count == 1 ? "" : "s");
+    if (reading->damage_count == 0)
+        return NULL;
+    if (profile->histograms.count + profile->arcs.count + profile->blocks.count == 0)
+        return error_with_hint(error_create("%s: no part of the profile is provably intact", name),
+                               "capture the profile again");
+    notice_add(reading->notices, "%s: only the intact parts were salvaged, so %s", name,
+               profile->histograms.count == 0 ? "there are no times, and calls may be missing"
+                                              : "times and calls are lower bounds");
+    return NULL;
+}
+
+static struct error *read_input(struct reading *reading)
+{
+    struct error *error = NULL;
+    reading->envelope = find_envelope(reading);
+    if (reading->envelope)
+        error = reading->envelope->read(reading);
+    if (reading->lines.too_long) {
+        error_destroy(error);
+        return error_create("%s:%" PRIu32 ": the line is longer than the limit of %" PRIu64 " MiB",
+                            reading->input->name, reading->lines.number, MAX_LINE_BYTES / MEBIBYTE);
+    }
+    return error ? error : check_outcome(reading);
+}
+
+struct error *profile_read(struct profile *profile, const char *path,
+                           const struct read_options *options, struct notices *notices)
+{
+    struct input input;
+    struct error *error = input_open(&input, path, MAX_FILE_BYTES);
+    if (error)
+        return error;
+    struct reading reading = {&input, options, notices, .profile = profile};
+    error = read_input(&reading);
+    lines_deinit(&reading.lines);
+    input_close(&input);
+    if (error)
+        profile_deinit(profile);
+    return error;
+}
