@@ -16,6 +16,24 @@ libnios_gprof_a_SOURCES += \
 	include/nios-gprof/sort.h \
 	include/nios-gprof/target.h \
 	include/nios-gprof/text.h \
+	src/analysis/analysis.c \
+	src/analysis/arcs.c \
+	src/analysis/displacement.c \
+	src/analysis/evidence.c \
+	src/analysis/evidence.h \
+	src/analysis/fit.c \
+	src/analysis/flow.c \
+	src/analysis/flow.h \
+	src/analysis/hooks.c \
+	src/analysis/hooks.h \
+	src/analysis/quality.c \
+	src/analysis/route_graph.c \
+	src/analysis/routes.c \
+	src/analysis/routes.h \
+	src/analysis/samples.c \
+	src/analysis/sites.c \
+	src/analysis/sites.h \
+	src/analysis/stages.h \
 	src/base/error.c \
 	src/base/format.c \
 	src/base/input.c \

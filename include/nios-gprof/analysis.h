@@ -12,6 +12,7 @@ enum arc_origin { ORIGIN_PROFILE, ORIGIN_INFERRED, ORIGIN_STATIC };
 struct arc {
     uint64_t count; /* 0 for an arc that was only seen in the code */
     uint32_t caller, callee;
+    uint32_t rank;  /* orders one caller's arcs by where in it they were first met, to break ties */
     uint8_t kind;   /* enum arc_kind */
     uint8_t origin; /* enum arc_origin */
 };
@@ -47,6 +48,9 @@ struct analysis {
     double *samples, *time;
     uint64_t total_samples;
     double total_time;
+    /* Samples in bins so wide that they cannot tell the functions in them apart. */
+    uint64_t blurred_samples;
+    uint64_t busiest_unknown_address; /* the start of the fullest bin that no function touches */
 
     ARRAY(struct arc) arcs;          /* by caller, then callee, each pair once */
     ARRAY(struct site_arc) sites;    /* by address; only with `keep_addresses` */

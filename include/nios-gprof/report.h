@@ -23,6 +23,7 @@ struct report_options {
     const char *object_map;  /* -R */
     const char *baseline;    /* --baseline */
     double fail_above;       /* --fail-above, in percent; negative unless given */
+    double threshold;        /* --threshold, likewise */
 };
 
 /* What one run's reports share. Members that no selected report needs are NULL. */

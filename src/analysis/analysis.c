@@ -1,0 +1,20 @@
+#include "stages.h"
+
+void analysis_init(struct analysis *analysis, const struct image *image, struct call_index *calls,
+                   const struct profile *profile, const struct analysis_options *options)
+{
+    *analysis = (struct analysis){.image = image, .profile = profile, .calls = calls};
+    /* Calls come first, because they show which of the functions in a shared bin can have run. */
+    attribute_arcs(analysis, options);
+    attribute_samples(analysis, options);
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+    free(analysis->samples);
+    free(analysis->time);
+    free(analysis->arcs.items);
+    free(analysis->sites.items);
+    free(analysis->spans.items);
+    *analysis = (struct analysis){0};
+}

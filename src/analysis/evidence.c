@@ -1,0 +1,124 @@
+#include "evidence.h"
+
+#include "hooks.h"
+#include "nios-gprof/sort.h"
+
+enum {
+    /* A change to an image moves all that follows it, so a spread of callees is as good as all. */
+    MAX_WITNESSES = 512,
+    /* Generators and converters put the callee's address a little way in. */
+    NEAR_ENTRY_BYTES = 8,
+    /* The longest code ahead of the mcount call in public images. */
+    PROLOGUE_BYTES = 72,
+};
+
+void witness_init(struct witness *witness, const struct image *image, struct call_index *calls,
+                  const struct profile *profile)
+{
+    *witness = (struct witness){.image = image,
+                                .calls = calls,
+                                .profile = profile,
+                                .hooks_visible = image->isa && image_has_hook(image)};
+    size_t step = profile->arcs.count / MAX_WITNESSES + 1, kept = 0;
+    for (size_t i = 0; i < profile->arcs.count; i += step)
+        *ARRAY_PUSH(&witness->selves) = code_address(image, profile->arcs.items[i].self);
+    uint64_t *selves = witness->selves.items;
+    sort_by_key(selves, witness->selves.count, sizeof *selves, 0, sizeof *selves);
+    for (size_t i = 0; i < witness->selves.count; i++)
+        if (kept == 0 || selves[i] != selves[kept - 1])
+            selves[kept++] = selves[i];
+    witness->selves.count = kept;
+}
+
+void witness_deinit(struct witness *witness)
+{
+    free(witness->selves.items);
+}
+
+enum placement { AT_HOOK, PLAUSIBLE, MISPLACED, OUTSIDE };
+
+static enum placement place_in_extent(const struct witness *witness, uint32_t index, uint64_t self)
+{
+    const struct image *image = witness->image;
+    uint64_t depth = self - image->extents[index].start;
+    if (depth == 0)
+        return PLAUSIBLE;
+    if (!witness->hooks_visible)
+        return depth <= PROLOGUE_BYTES ? PLAUSIBLE : MISPLACED;
+
+    struct static_calls made = call_index_of_extent(witness->calls, index);
+    for (size_t i = LOWER_BOUND(made.items, made.count, return_address, self);
+         i < made.count && made.items[i].address <= self; i++) {
+        const struct static_call *call = &made.items[i];
+        /* Some runtimes step back from the return address, to the call or just into it. */
+        if (call_is_to_hook(image, call))
+            return AT_HOOK;
+        /* This may be a call to mcount that the scanner could not follow. */
+        if (image->functions[call->callee].flags & FUNCTION_PSEUDO)
+            return PLAUSIBLE;
+    }
+    return depth <= NEAR_ENTRY_BYTES ? PLAUSIBLE : MISPLACED;
+}
+
+static enum placement place(const struct witness *witness, uint64_t self)
+{
+    const struct image *image = witness->image;
+    uint32_t extent = image_extent_at(image, self);
+    /* Without all the symbols, a function of unknown size may seem to run on over others. */
+    if (extent != NO_INDEX)
+        return image->stripped ? PLAUSIBLE : place_in_extent(witness, extent, self);
+    const struct section *section = image_section_at(image, self);
+    return section && section->executable ? PLAUSIBLE : OUTSIDE;
+}
+
+static void examine_range(const struct witness *witness, uint64_t offset, struct evidence *evidence)
+{
+    const struct profile *profile = witness->profile;
+    if (profile->histograms.count == 0 || profile->sources.count == 0)
+        return;
+    const struct profile_source *source = &profile->sources.items[0];
+    if (!source->end_symbol ||
+        !image_symbol_value(witness->image, source->end_symbol, &evidence->expected_end))
+        return;
+    uint64_t end = profile->histograms.items[profile->histograms.count - 1].high - offset;
+    evidence->end_symbol = source->end_symbol;
+    evidence->actual_end = end;
+    evidence->end_agrees = MAX(end, evidence->expected_end) - MIN(end, evidence->expected_end) <=
+                           source->end_tolerance;
+}
+
+struct evidence witness_examine(const struct witness *witness, uint64_t offset)
+{
+    struct evidence evidence = {0};
+    examine_range(witness, offset, &evidence);
+    for (size_t i = 0; i < witness->selves.count; i++) {
+        uint64_t self = witness->selves.items[i] - offset;
+        enum placement placement = place(witness, self);
+        evidence.at_hook += placement == AT_HOOK;
+        evidence.plausible += placement == PLAUSIBLE;
+        if (placement == MISPLACED && evidence.misplaced++ == 0)
+            evidence.first_misplaced = self;
+        if (placement == OUTSIDE && evidence.outside++ == 0)
+            evidence.first_outside = self;
+    }
+    return evidence;
+}
+
+bool evidence_of_misplaced_callees(const struct evidence *evidence)
+{
+    /* A real run is exact, so one miss tells. Otherwise allow for unusual prologues. */
+    if (evidence->at_hook > evidence->plausible)
+        return evidence->misplaced > 0;
+    return evidence->misplaced * 2 > evidence->at_hook + evidence->plausible;
+}
+
+bool evidence_of_outside_callees(const struct evidence *evidence)
+{
+    /* A few may be in a boot loader or a ROM that shares the runtime. */
+    return evidence->outside > evidence->at_hook + evidence->plausible;
+}
+
+bool evidence_of_another_range(const struct evidence *evidence)
+{
+    return evidence->end_symbol && !evidence->end_agrees;
+}
