@@ -6,7 +6,8 @@
 #include "nios-gprof/analysis.h"
 #include "nios-gprof/selection.h"
 
-/* Times are in the analysis's unit. */
+/* Times are in the analysis's unit, less what the flat and the time symspecs leave out. The time
+   of the profiler's own routines is not passed to their callers. */
 struct graph_node {
     double self_time;
     double child_time;   /* from callees outside its own cycle */
@@ -21,6 +22,17 @@ struct graph_cycle {
     uint64_t calls, internal_calls;
     const uint32_t *members;
     uint32_t member_count;
+};
+
+/* What propagation works on. It counts in ticks of the analysis's rate, which are whole numbers
+   as a rule, so that equal times compare equal. */
+struct graph_tally {
+    double self, children;
+    double share;            /* the part of them that -n and -N count; otherwise 1 */
+    double counted_children; /* `children` by that share */
+    uint64_t calls;          /* that share them; a cycle's come from outside it */
+    uint32_t group;          /* the tally that callers draw on: its cycle's, or this one */
+    bool listed;             /* by the graph symspecs */
 };
 
 struct graph {
@@ -38,6 +50,12 @@ struct graph {
     uint32_t *first_out, *first_in, *arcs_in;
     /* Every node, callees before their callers, with the members of a cycle side by side. */
     uint32_t *bottom_up;
+
+    uint32_t *arcs_out;          /* like `arcs_in`, with each node's calls in order of rank */
+    struct graph_tally *tallies; /* of the nodes, then of the cycles */
+    double counted_ticks;        /* of all nodes, by their shares */
+    uint32_t *cycle_members;
+    struct arc *filtered_arcs; /* `arcs`, if they are not the analysis's */
 };
 
 void graph_init(struct graph *graph, const struct analysis *analysis,
@@ -50,5 +68,10 @@ struct arc_time {
     double self, children;
 };
 struct arc_time graph_arc_time(const struct graph *graph, const struct arc *arc);
+/* The same in ticks. */
+struct arc_time graph_arc_ticks(const struct graph *graph, const struct arc *arc);
+
+/* Ticks for some samples and their time, which differ only where profiles of several rates met. */
+double graph_ticks(const struct analysis *analysis, double samples, double time);
 
 #endif

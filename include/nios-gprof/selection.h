@@ -2,7 +2,7 @@
 #ifndef NIOS_GPROF_SELECTION_H
 #define NIOS_GPROF_SELECTION_H
 
-#include "nios-gprof/image.h"
+#include "nios-gprof/lines.h"
 
 enum filter {
     FILTER_FLAT,        /* -p, -P */
@@ -21,6 +21,7 @@ struct symspec {
     const char *text;
     enum filter filter;
     bool exclude;
+    bool with_callees; /* -e, -E: also exclude what is called only through the matches */
 };
 
 struct selection;
@@ -34,5 +35,16 @@ void selection_destroy(struct selection *selection);
 bool selection_is_narrowed(const struct selection *selection, enum filter filter);
 /* Whether the filter lets a function through. With no symspec, it lets all through. */
 bool selection_has(const struct selection *selection, enum filter filter, uint32_t function);
+/* The same for one source line, which symspecs with a file or a line number judge on its own. */
+bool selection_has_place(const struct selection *selection, enum filter filter,
+                         const struct place *place);
+
+enum mark { MARK_INCLUDED = 1 << 0, MARK_EXCLUDED = 1 << 1, MARK_WITH_CALLEES = 1 << 2 };
+
+/* What the symspecs that match a function ask for; 0 if none does. */
+unsigned selection_marks(const struct selection *selection, enum filter filter, uint32_t function);
+/* True if any symspec was given for the filter. */
+bool selection_is_used(const struct selection *selection, enum filter filter);
+bool selection_has_arc(const struct selection *selection, uint32_t caller, uint32_t callee);
 
 #endif
