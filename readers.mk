@@ -3,6 +3,7 @@ libnios_gprof_a_SOURCES += \
 	src/profile/tally.c \
 	src/profile/tally.h \
 	src/read/envelope.h \
+	src/read/espressif.c \
 	src/read/gmon.h \
 	src/read/gmon_add.c \
 	src/read/gmon_file.c \
@@ -10,15 +11,25 @@ libnios_gprof_a_SOURCES += \
 	src/read/gmon_parse.c \
 	src/read/gmon_recognise.c \
 	src/read/gmon_write.c \
+	src/read/hal_memory.c \
+	src/read/hex_records.c \
 	src/read/limits.h \
 	src/read/lines.c \
 	src/read/lines.h \
+	src/read/listing.c \
+	src/read/listing.h \
+	src/read/listing_base64.c \
+	src/read/listing_hex.c \
+	src/read/listing_offsets.c \
 	src/read/nios_console.c \
+	src/read/nuclei_console.c \
 	src/read/payload.c \
 	src/read/payload.h \
+	src/read/payload_checks.c \
 	src/read/producers.c \
 	src/read/producers.h \
-	src/read/read.c
+	src/read/read.c \
+	src/read/target_memory.h
 
 EXTRA_DIST += \
 	testdata/logs/refuse-cut-in-histogram.log \

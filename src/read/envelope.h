@@ -25,7 +25,8 @@ struct reading {
 struct envelope {
     const char *name;
     /* Either or neither of these: a test of the whole file, or of one line of a log. The first
-       line that some envelope claims is also the first that its `read` gets from `lines`. */
+       line that some envelope claims is also the first that its `read` gets from `lines`. With
+       neither, `read` is a last resort, which counts no dump if it finds none. */
     bool (*claims_file)(const struct reading *reading);
     bool (*claims_line)(struct line line);
     struct error *(*read)(struct reading *reading);
@@ -43,7 +44,11 @@ MUST_CHECK struct error *reading_damage(struct reading *reading, struct error *d
 MUST_CHECK struct error *reading_add(struct reading *reading, struct profile *dump,
                                      struct profile_source source);
 
-extern const struct envelope gmon_file_envelope;
+extern const struct envelope gmon_file_envelope, unusual_bsd_file_envelope;
+extern const struct envelope espressif_partition_envelope, espressif_log_envelope;
+extern const struct envelope raw_memory_envelope, memory_records_envelope;
+extern const struct envelope nuclei_console_envelope;
+extern const struct envelope listing_envelope;
 extern const struct envelope nios_console_envelope;
 
 #endif

@@ -1,4 +1,5 @@
 /* A gmon file as it is. */
+#include "nios-gprof/bytes.h"
 #include "src/read/payload.h"
 
 static bool claims_file(const struct reading *reading)
@@ -88,3 +89,17 @@ static struct error *read_file(struct reading *reading)
 }
 
 const struct envelope gmon_file_envelope = {"gmon file", claims_file, .read = read_file};
+
+/* A 4.3BSD header whose bins have no usual width proves little, so all else is tried first. */
+static struct error *read_unusual_bsd(struct reading *reading)
+{
+    const struct input *input = reading->input;
+    struct gmon_form form;
+    if (gmon_recognise(input->bytes, input->size, reading_target(reading), &form) == GMON_UNLIKE)
+        return NULL;
+    uint64_t declared = load_uint(input->bytes + 2 * form.pointer_bytes, 4, form.big_endian);
+    return declared <= input->size || reading->options->layout == LAYOUT_BSD43 ? read_file(reading)
+                                                                               : NULL;
+}
+
+const struct envelope unusual_bsd_file_envelope = {"gmon file", .read = read_unusual_bsd};

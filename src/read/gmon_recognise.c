@@ -39,6 +39,8 @@ static enum gmon_likeness judge_bsd(const uint8_t *bytes, size_t size, struct gm
     }
     form->layout = LAYOUT_BSD43;
     form->version = 0;
+    if (low == high && declared == header) /* arcs alone */
+        return GMON_POSSIBLE;
     if (low >= high || declared <= header || declared % 2)
         return GMON_UNLIKE;
     uint64_t bins = (declared - header) / 2, range = high - low;

@@ -1,7 +1,6 @@
 /* The classic Nios console dump. A line is "###" and up to 16 bytes in hex; a "*" closes a block,
    which is what the runtime wrote in one call. There is no checksum, so the blocks are all that
    can show a loss: the bins come in one, and each arc in one of its own. */
-#include "nios-gprof/sort.h"
 #include "src/read/payload.h"
 
 #include <ctype.h>
@@ -202,38 +201,6 @@ static const uint8_t *arc_of_block(const struct console *console, const struct g
     return bytes + start + tag;
 }
 
-struct placed_arc {
-    struct recorded_arc arc;
-    uint64_t offset;
-};
-
-static bool same_arc(const struct recorded_arc *a, const struct recorded_arc *b)
-{
-    return a->from == b->from && a->self == b->self && a->count == b->count;
-}
-
-/* The runtime prints each arc once. Drops the repeats and returns how many arcs are left. */
-static size_t drop_doubled(struct console *console, struct placed_arc *arcs, size_t count)
-{
-    bool ascending = true;
-    for (size_t i = 1; i < count; i++)
-        ascending &= arcs[i - 1].arc.from < arcs[i].arc.from;
-    if (ascending)
-        return count;
-    SORT_BY(arcs, count, arc.self);
-    SORT_BY(arcs, count, arc.from);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (!same_arc(&arcs[i].arc, &arcs[kept - 1].arc))
-            arcs[kept++] = arcs[i];
-        else if (!console->payload.damage)
-            payload_damage(&console->payload, console->reading,
-                           payload_line_at(&console->payload, arcs[i].offset),
-                           "the arc of line %" PRIu32 " comes again; a line was probably doubled",
-                           payload_line_at(&console->payload, arcs[kept - 1].offset));
-    return kept;
-}
-
 /* Where most arcs have a block of their own, any other is damaged, and those that do are intact
    whatever happened before them. */
 static void check_arcs(struct console *console, struct gmon *gmon, size_t bins_start)
@@ -252,19 +219,10 @@ static void check_arcs(struct console *console, struct gmon *gmon, size_t bins_s
             payload_damage(payload, console->reading, payload_line_at(payload, block->start),
                            "a tag has no record; a line was probably lost or doubled");
     }
-    if (count > others) {
-        if (others > 0 && gmon->fault[0] && !payload->damage)
-            payload_damage(payload, console->reading, payload_line_at(payload, first_other),
-                           "this is not a whole arc; a part of it was probably lost");
-        count = drop_doubled(console, arcs, count);
-    }
-    if (count > others && (payload->damage || gmon->fault[0])) {
-        gmon->records.arcs.count = 0;
-        for (size_t i = 0; i < count; i++)
-            *ARRAY_PUSH(&gmon->records.arcs) = arcs[i].arc;
-    } else if (payload->damage || gmon->fault[0]) {
-        gmon->records.arcs.count = 0;
-    }
+    if (count > others && others > 0 && gmon->fault[0])
+        payload_damage(payload, console->reading, payload_line_at(payload, first_other),
+                       "this is not a whole arc; a part of it was probably lost");
+    payload_check_arcs(payload, console->reading, gmon, arcs, count > others ? count : 0);
     free(arcs);
 }
 

@@ -1,5 +1,7 @@
 #include "src/read/payload.h"
 
+#include "nios-gprof/bytes.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,10 +59,15 @@ bool payload_has_hole(const struct payload *payload, size_t start, size_t end)
 
 uint32_t payload_line_at(const struct payload *payload, size_t offset)
 {
-    size_t index = payload->lines.count;
-    while (index > 1 && payload->lines.items[index - 1].offset > offset)
-        index--;
-    return index ? payload->lines.items[index - 1].number : 0;
+    size_t low = 0, high = payload->lines.count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (payload->lines.items[middle].offset <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return high ? payload->lines.items[low].number : 0;
 }
 
 void payload_damage(struct payload *payload, const struct reading *reading, uint32_t line,
@@ -74,6 +81,49 @@ void payload_damage(struct payload *payload, const struct reading *reading, uint
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     payload->damage = error_create("%s:%" PRIu32 ": %s", reading->input->name, line, cause);
+}
+
+static void put_fields(struct payload *payload, enum gmon_tag tag, const uint64_t *fields,
+                       size_t count, uint32_t line)
+{
+    uint8_t *room = payload_extend(payload, 1 + 4 * count, line);
+    if (!room)
+        return;
+    room[0] = tag;
+    for (size_t i = 0; i < count; i++)
+        store_uint(room + 1 + 4 * i, 4, false, fields[i]);
+}
+
+static void put_text(struct payload *payload, const char *text, size_t size, uint32_t line)
+{
+    uint8_t *room = payload_extend(payload, size, line);
+    if (room)
+        memcpy(room, text, size);
+}
+
+void payload_put_header(struct payload *payload, uint32_t line)
+{
+    static const char header[GMON_TAGGED_HEADER_BYTES] = {'g', 'm', 'o', 'n', GMON_VERSION};
+    payload->counted = true;
+    put_text(payload, header, sizeof header, line);
+}
+
+uint8_t *payload_put_histogram(struct payload *payload, struct gmon_histogram histogram,
+                               uint32_t line)
+{
+    static const char unit[GMON_UNIT_BYTES + 1] = {'s', 'e', 'c', 'o',
+                                                   'n', 'd', 's', [GMON_UNIT_BYTES] = 's'};
+    const uint64_t fields[] = {histogram.low, histogram.high, histogram.size / 2,
+                               gmon_rate_field(histogram.rate)};
+    put_fields(payload, GMON_TAG_HISTOGRAM, fields, COUNT_OF(fields), line);
+    put_text(payload, unit, sizeof unit, line);
+    return payload_extend(payload, histogram.size, line);
+}
+
+void payload_put_arc(struct payload *payload, struct recorded_arc arc, uint32_t line)
+{
+    const uint64_t fields[] = {arc.from, arc.self, arc.count};
+    put_fields(payload, GMON_TAG_ARC, fields, COUNT_OF(fields), line);
 }
 
 /* Empties the bins that a hole touches. Returns where the first hole outside the bins starts. */
@@ -120,73 +170,6 @@ void payload_parse(struct payload *payload, const struct reading *reading, struc
         gmon_deinit(gmon);
         gmon_parse(gmon, bytes, intact, form);
     }
-}
-
-static bool lies_within(const struct gmon_histogram *histogram, uint64_t address)
-{
-    return address > histogram->low && address <= histogram->high;
-}
-
-bool gmon_histogram_ends_in_arcs(const struct gmon *gmon, unsigned count)
-{
-    const struct gmon_histogram *histogram = gmon->histograms.items;
-    size_t size = gmon_arc_bytes(gmon->form), stride = size + (gmon->form.layout == LAYOUT_TAGGED);
-    if (gmon->histograms.count == 0 || histogram->present < count * stride)
-        return false;
-    const uint8_t *end = gmon->bytes + histogram->offset + histogram->present;
-    for (unsigned i = 0; i < count; i++) {
-        struct recorded_arc arc = gmon_arc_at(end - i * stride - size, gmon->form);
-        if (!lies_within(histogram, arc.from) || !lies_within(histogram, arc.self) || !arc.count)
-            return false;
-    }
-    return true;
-}
-
-/* The leading arcs that have a count and, if there is one histogram, a callee within it. */
-static size_t count_believable_arcs(const struct gmon *gmon)
-{
-    const struct recorded_arc *arcs = gmon->records.arcs.items;
-    size_t count = 0;
-    while (count < gmon->records.arcs.count && arcs[count].count > 0 &&
-           (gmon->histograms.count != 1 || lies_within(gmon->histograms.items, arcs[count].self)))
-        count++;
-    return count;
-}
-
-static void check_shifted_records(struct payload *payload, const struct reading *reading,
-                                  const struct gmon *gmon)
-{
-    const struct recorded_arc *first = gmon->records.arcs.items;
-    size_t bins_end = gmon->histograms.count == 0
-                          ? 0
-                          : gmon->histograms.items[0].offset + gmon->histograms.items[0].present;
-    if (gmon_histogram_ends_in_arcs(gmon, 2))
-        payload_damage(payload, reading, payload_line_at(payload, bins_end),
-                       "the histogram runs into the arcs; a line before this was probably lost");
-    else if (gmon->records.arcs.count > 0 && (first->self == 0 || first->count == 0) &&
-             gmon->form.layout != LAYOUT_TAGGED)
-        payload_damage(payload, reading, payload_line_at(payload, bins_end),
-                       "the histogram is too long; a line before this was probably doubled");
-    else if (gmon->end < gmon->size && gmon->bytes[gmon->end] == 0)
-        payload_damage(payload, reading, payload_line_at(payload, gmon->end),
-                       "zeros follow the last record; a line before this was probably doubled");
-}
-
-void payload_check_uncounted(struct payload *payload, const struct reading *reading,
-                             struct gmon *gmon)
-{
-    bool located = payload->holes.count > 0;
-    if (!gmon->fault[0] && !located)
-        check_shifted_records(payload, reading, gmon);
-    if (located || (!payload->damage && !gmon->fault[0]))
-        return;
-    /* Arcs that make sense after the histogram prove its length. The last of them may be spliced
-       from two. */
-    size_t believable = gmon_histogram_ends_in_arcs(gmon, 1) ? 0 : count_believable_arcs(gmon);
-    gmon->records.arcs.count = believable - (believable > 0);
-    gmon->records.blocks.count = 0;
-    if (believable == 0)
-        gmon->histograms.count = 0;
 }
 
 struct error *payload_finish(struct payload *payload, struct reading *reading, struct gmon *gmon)

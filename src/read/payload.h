@@ -35,6 +35,13 @@ PRINTF_LIKE(4)
 void payload_damage(struct payload *payload, const struct reading *reading, uint32_t line,
                     const char *format, ...);
 
+/* For an envelope that holds the records in another form: makes a 32-bit, little-endian tagged
+   file of them. The histogram's call returns the room for its counters, or NULL. */
+void payload_put_header(struct payload *payload, uint32_t line);
+uint8_t *payload_put_histogram(struct payload *payload, struct gmon_histogram histogram,
+                               uint32_t line);
+void payload_put_arc(struct payload *payload, struct recorded_arc arc, uint32_t line);
+
 /* Adds the payload as one dump. It is the next two steps, between which an envelope that knows
    more of its own structure may check the records or take some away. */
 MUST_CHECK struct error *payload_add(struct payload *payload, struct reading *reading);
@@ -48,6 +55,16 @@ MUST_CHECK struct error *payload_finish(struct payload *payload, struct reading 
    what cannot be trusted if there is any damage. */
 void payload_check_uncounted(struct payload *payload, const struct reading *reading,
                              struct gmon *gmon);
+
+struct placed_arc {
+    struct recorded_arc arc;
+    uint64_t offset;
+};
+
+/* For a runtime that prints each arc once and apart from the others. Looks for one that was
+   doubled and, if there is any damage, puts these arcs in the place of those parsed. */
+void payload_check_arcs(struct payload *payload, const struct reading *reading, struct gmon *gmon,
+                        struct placed_arc *arcs, size_t count);
 /* True if the bytes that end the first histogram read as that many arcs within its range. */
 bool gmon_histogram_ends_in_arcs(const struct gmon *gmon, unsigned count);
 

@@ -122,6 +122,10 @@ const char *producer_complaint(struct line line)
         return "the runtime found no timer (na_timer1), so it took no samples";
     if (line_after(line, "stack underflow - memory corruption"))
         return "the runtime found its stack corrupted";
+    if (line_after(line, "tos overflow"))
+        return "the runtime's arc table overflowed";
+    if (line_after(line, "monstartup: out of memory"))
+        return "the runtime could not allocate its buffers";
     return NULL;
 }
 

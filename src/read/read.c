@@ -6,10 +6,14 @@
 
 #include <inttypes.h>
 
-/* Tests of the whole file come first, in this order; then the first line that any claims. */
+/* Tests of the whole file come first, in this order; then the first line that any claims; then
+   the last resorts. */
 static const struct envelope *const envelopes[] = {
-    &gmon_file_envelope,
-    &nios_console_envelope,
+    &gmon_file_envelope,        &espressif_partition_envelope,
+    &memory_records_envelope,   &raw_memory_envelope,
+    &nios_console_envelope,     &nuclei_console_envelope,
+    &espressif_log_envelope,    &listing_envelope,
+    &unusual_bsd_file_envelope,
 };
 
 enum { MOST_DAMAGE_NOTICES = 10 };
@@ -54,7 +58,6 @@ static const struct envelope *find_envelope(struct reading *reading)
     for (size_t i = 0; i < COUNT_OF(envelopes); i++)
         if (envelopes[i]->claims_file && envelopes[i]->claims_file(reading))
             return envelopes[i];
-    lines_init(&reading->lines, reading->input);
     for (struct line line; lines_next(&reading->lines, &line);)
         for (size_t i = 0; i < COUNT_OF(envelopes); i++)
             if (envelopes[i]->claims_line && envelopes[i]->claims_line(line)) {
@@ -124,9 +127,16 @@ static struct error *check_outcome(struct reading *reading)
 static struct error *read_input(struct reading *reading)
 {
     struct error *error = NULL;
+    lines_init(&reading->lines, reading->input);
     reading->envelope = find_envelope(reading);
     if (reading->envelope)
         error = reading->envelope->read(reading);
+    for (size_t i = 0; i < COUNT_OF(envelopes) && !error && reading->dump_count == 0; i++)
+        if (!envelopes[i]->claims_file && !envelopes[i]->claims_line) {
+            reading->envelope = envelopes[i];
+            reading->lines.next = (struct line_position){0};
+            error = envelopes[i]->read(reading);
+        }
     if (reading->lines.too_long) {
         error_destroy(error);
         return error_create("%s:%" PRIu32 ": the line is longer than the limit of %" PRIu64 " MiB",

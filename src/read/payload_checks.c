@@ -1,0 +1,110 @@
+/* Signs of lost and doubled lines in the records themselves, for envelopes that number nothing. */
+#include "nios-gprof/sort.h"
+#include "src/read/payload.h"
+
+#include <inttypes.h>
+
+static bool lies_within(const struct gmon_histogram *histogram, uint64_t address)
+{
+    return address > histogram->low && address <= histogram->high;
+}
+
+bool gmon_histogram_ends_in_arcs(const struct gmon *gmon, unsigned count)
+{
+    const struct gmon_histogram *histogram = gmon->histograms.items;
+    size_t size = gmon_arc_bytes(gmon->form), stride = size + (gmon->form.layout == LAYOUT_TAGGED);
+    if (gmon->histograms.count == 0 || histogram->present < count * stride)
+        return false;
+    const uint8_t *end = gmon->bytes + histogram->offset + histogram->present;
+    for (unsigned i = 0; i < count; i++) {
+        struct recorded_arc arc = gmon_arc_at(end - i * stride - size, gmon->form);
+        if (!lies_within(histogram, arc.from) || !lies_within(histogram, arc.self) || !arc.count)
+            return false;
+    }
+    return true;
+}
+
+/* The leading arcs that have a count and, if there is one histogram, a callee within it. */
+static size_t count_believable_arcs(const struct gmon *gmon)
+{
+    const struct recorded_arc *arcs = gmon->records.arcs.items;
+    size_t count = 0;
+    while (count < gmon->records.arcs.count && arcs[count].count > 0 &&
+           (gmon->histograms.count != 1 || lies_within(gmon->histograms.items, arcs[count].self)))
+        count++;
+    return count;
+}
+
+static void check_shifted_records(struct payload *payload, const struct reading *reading,
+                                  const struct gmon *gmon)
+{
+    const struct recorded_arc *first = gmon->records.arcs.items;
+    size_t bins_end = gmon->histograms.count == 0
+                          ? 0
+                          : gmon->histograms.items[0].offset + gmon->histograms.items[0].present;
+    if (gmon_histogram_ends_in_arcs(gmon, 2))
+        payload_damage(payload, reading, payload_line_at(payload, bins_end),
+                       "the histogram runs into the arcs; a line before this was probably lost");
+    else if (gmon->records.arcs.count > 0 && (first->self == 0 || first->count == 0) &&
+             gmon->form.layout != LAYOUT_TAGGED)
+        payload_damage(payload, reading, payload_line_at(payload, bins_end),
+                       "the histogram is too long; a line before this was probably doubled");
+    else if (gmon->end < gmon->size && gmon->bytes[gmon->end] == 0)
+        payload_damage(payload, reading, payload_line_at(payload, gmon->end),
+                       "zeros follow the last record; a line before this was probably doubled");
+}
+
+void payload_check_uncounted(struct payload *payload, const struct reading *reading,
+                             struct gmon *gmon)
+{
+    bool located = payload->holes.count > 0;
+    if (!gmon->fault[0] && !located)
+        check_shifted_records(payload, reading, gmon);
+    bool stopped_at_hole = gmon->size < payload->bytes.count;
+    if (stopped_at_hole || (!gmon->fault[0] && (located || !payload->damage)))
+        return;
+    /* Arcs that make sense after the histogram prove its length. The last of them may be spliced
+       from two. */
+    size_t believable = gmon_histogram_ends_in_arcs(gmon, 1) ? 0 : count_believable_arcs(gmon);
+    gmon->records.arcs.count = believable - (believable > 0);
+    gmon->records.blocks.count = 0;
+    if (believable == 0)
+        gmon->histograms.count = 0;
+}
+
+static bool same_arc(const struct recorded_arc *a, const struct recorded_arc *b)
+{
+    return a->from == b->from && a->self == b->self && a->count == b->count;
+}
+
+static size_t drop_doubled(struct payload *payload, const struct reading *reading,
+                           struct placed_arc *arcs, size_t count)
+{
+    bool ascending = true;
+    for (size_t i = 1; i < count; i++)
+        ascending &= arcs[i - 1].arc.from < arcs[i].arc.from;
+    if (ascending)
+        return count;
+    SORT_BY(arcs, count, arc.self);
+    SORT_BY(arcs, count, arc.from);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (!same_arc(&arcs[i].arc, &arcs[kept - 1].arc))
+            arcs[kept++] = arcs[i];
+        else if (!payload->damage)
+            payload_damage(payload, reading, payload_line_at(payload, arcs[i].offset),
+                           "the arc of line %" PRIu32 " comes again; a line was probably doubled",
+                           payload_line_at(payload, arcs[kept - 1].offset));
+    return kept;
+}
+
+void payload_check_arcs(struct payload *payload, const struct reading *reading, struct gmon *gmon,
+                        struct placed_arc *arcs, size_t count)
+{
+    count = drop_doubled(payload, reading, arcs, count);
+    if (!payload->damage && !gmon->fault[0])
+        return;
+    gmon->records.arcs.count = 0;
+    for (size_t i = 0; i < count; i++)
+        *ARRAY_PUSH(&gmon->records.arcs) = arcs[i].arc;
+}
