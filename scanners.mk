@@ -1,14 +1,20 @@
 # scanners
 libnios_gprof_a_SOURCES += \
+	isa/aarch64.c \
 	isa/alpha.c \
 	isa/arm.c \
 	isa/instruction_text.c \
+	isa/mips.c \
 	isa/nios.c \
 	isa/nios2.c \
+	isa/powerpc.c \
 	isa/registry.c \
+	isa/riscv.c \
+	isa/sparc.c \
 	isa/tracker.c \
 	isa/tracker.h \
 	isa/tracker_values.c \
+	isa/vax.c \
 	isa/x86.c \
 	src/analysis/calls.c
 

@@ -103,9 +103,8 @@ static void step(struct tracker *tracker)
 
 static void enter(struct tracker *tracker)
 {
-    uint64_t got = tracker->code->memory->global_pointer;
-    if (got)
-        tracker_set(tracker, GP, constant(got + GP_FROM_GOT));
+    tracker_set_global_pointer(tracker, GP);
+    tracker_set(tracker, GP, tracker_offset(tracker, tracker_get(tracker, GP), GP_FROM_GOT));
     tracker_set(tracker, PV, constant(tracker->code->start));
 }
 

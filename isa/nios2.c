@@ -296,8 +296,7 @@ static void step(struct tracker *tracker)
 static void enter(struct tracker *tracker)
 {
     tracker_set(tracker, RA, value_of_kind(VALUE_RETURN_ADDRESS));
-    if (tracker->code->memory->global_pointer)
-        tracker_set(tracker, GP, constant(tracker->code->memory->global_pointer));
+    tracker_set_global_pointer(tracker, GP);
 }
 
 static const struct machine machine = {

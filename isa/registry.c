@@ -10,7 +10,13 @@
     ISA(isa_nios2) \
     ISA(isa_alpha) \
     ISA(isa_arm) \
-    ISA(isa_x86)
+    ISA(isa_aarch64) \
+    ISA(isa_riscv) \
+    ISA(isa_x86) \
+    ISA(isa_mips) \
+    ISA(isa_sparc) \
+    ISA(isa_powerpc) \
+    ISA(isa_vax)
 
 #define DECLARE(descriptor) extern const struct isa descriptor;
 #define POINT_TO(descriptor) &(descriptor),

@@ -32,6 +32,7 @@ struct flow {
     bool first_pass, waiting;
     uint64_t emit_from;
     struct transfer transfer;
+    uint64_t last_call_returns_to;
 
     bool has_switch;
     struct registers at_switch; /* what its cases start with */
@@ -209,8 +210,11 @@ static void call(struct tracker *tracker, struct call_site site, unsigned link)
         /* A way to read the program counter, a far jump, or a local subroutine. */
         transfer->has_label = site.target != site.return_address;
         transfer->label = site.target;
+        if (transfer->has_label && !tracker->code->is_stub)
+            emit(tracker, &site);
         return;
     }
+    tracker->flow->last_call_returns_to = site.return_address;
     transfer->clobbered = tracker->machine->call_clobbered & ~tracker->preserved;
     if (tracker->code->is_stub)
         tracker->flow->stopped = true;
@@ -241,7 +245,7 @@ static void jump(struct tracker *tracker, struct call_site site)
     const struct code *code = tracker->code;
     struct transfer *transfer = begin_jump(tracker);
     if (code->is_stub) {
-        if (transfer->ends_path)
+        if (transfer->ends_path && site.kind != CALL_RETURN)
             emit(tracker, &site);
     } else if (site.kind == CALL_TAIL && site.target >= code->start && site.target < code->end) {
         transfer->has_label = true;
@@ -275,7 +279,7 @@ static bool is_table_of_cases(const struct tracker *tracker, uint64_t table)
 void tracker_jump_through(struct tracker *tracker, struct value pointer)
 {
     if (pointer.kind == VALUE_RETURN_ADDRESS)
-        begin_jump(tracker);
+        jump(tracker, site_for(tracker, CALL_RETURN, 0));
     else if (pointer.kind == VALUE_COMPUTED || pointer.kind == VALUE_INDEXED ||
              (pointer.kind == VALUE_TABLE_ENTRY && is_table_of_cases(tracker, pointer.number)))
         begin_jump(tracker)->is_switch = true;
@@ -302,6 +306,20 @@ static void start_span(struct tracker *tracker, const struct code_span *span, si
     tracker->flow->transfer.pending = false;
 }
 
+/* The walk cannot go on from here. */
+static void leave_code(struct tracker *tracker, bool at_end)
+{
+    tracker->size = 0;
+    tracker->condition = 0;
+    tracker->no_delay_slot = true;
+    tracker->may_be_data = false;
+    if (!tracker->code->is_stub)
+        tracker_return(tracker);
+    else if (at_end)
+        tracker_jump(tracker, tracker->address);
+    tracker->flow->stopped = tracker->code->is_stub;
+}
+
 static void walk_span(struct tracker *tracker, const struct code_span *span)
 {
     struct flow *flow = tracker->flow;
@@ -311,8 +329,10 @@ static void walk_span(struct tracker *tracker, const struct code_span *span)
                flow->labels[flow->next_label].address <= tracker->address)
             reach_label(tracker);
         step(tracker);
-        if (tracker->size == 0)
+        if (tracker->size == 0) {
+            leave_code(tracker, false);
             return;
+        }
         if (flow->transfer.pending &&
             tracker->address + tracker->size >= flow->transfer.return_address) {
             flow->transfer.pending = false;
@@ -330,6 +350,9 @@ static void start_pass(struct tracker *tracker)
     tracker->condition = tracker->conditional_write.condition = 0;
     tracker->conditional_write.number = 0;
     tracker->adrift = false;
+    tracker->address = tracker->code->start;
+    tracker->left = 0;
+    tracker->flow->last_call_returns_to = UINT64_MAX;
     tracker->flow->has_switch = tracker->flow->waiting = false;
     tracker->flow->next_label = 0;
 }
@@ -341,6 +364,11 @@ static void walk(struct tracker *tracker)
         tracker->machine->enter(tracker);
     for (size_t i = 0; i < tracker->code->span_count; i++)
         walk_span(tracker, &tracker->code->spans[i]);
+    /* A call at the very end is to a function that does not return. */
+    const struct flow *flow = tracker->flow;
+    if (!flow->stopped && !tracker->adrift && tracker->left == 0 &&
+        flow->last_call_returns_to != tracker->address)
+        leave_code(tracker, true);
 }
 
 /* Leaves the arrays alone: clearing them would cost more than scanning most functions. */

@@ -156,6 +156,12 @@ static inline struct value constant(uint64_t number)
     return (struct value){number, VALUE_CONSTANT};
 }
 
+/* A word too narrow to be a function's address: a jump through it is a switch. */
+static inline struct value half_a_pointer(void)
+{
+    return value_of_kind(VALUE_COMPUTED);
+}
+
 /* True if the value is a constant, or was loaded from memory that cannot change. */
 bool tracker_evaluate(const struct tracker *tracker, struct value value, uint64_t *number);
 struct value tracker_sum(const struct tracker *tracker, struct value left, struct value right);
@@ -199,6 +205,13 @@ static inline void tracker_copy(struct tracker *tracker, unsigned to, unsigned f
 {
     if (to != from)
         tracker_set(tracker, to, tracker_get(tracker, from));
+}
+
+/* Gives a register the value of the image's global pointer, if it has one. */
+static inline void tracker_set_global_pointer(struct tracker *tracker, unsigned number)
+{
+    if (tracker->code->memory->global_pointer)
+        tracker_set(tracker, number, constant(tracker->code->memory->global_pointer));
 }
 
 /* Transfers of control. Each is conditional if `tracker->condition` is set. A target has bit 0 set

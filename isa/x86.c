@@ -235,9 +235,8 @@ static void step(struct tracker *tracker)
 /* A position-independent PLT entry expects the address of the GOT in ebx. */
 static void enter(struct tracker *tracker)
 {
-    const struct code *code = tracker->code;
-    if (code->is_stub && !is_long_mode(code->target) && code->memory->global_pointer)
-        tracker_set(tracker, BX, constant(code->memory->global_pointer));
+    if (tracker->code->is_stub && !is_long_mode(tracker->code->target))
+        tracker_set_global_pointer(tracker, BX);
 }
 
 /* The registers that a call may clobber under every convention, System V's and Microsoft's. Code

@@ -19,6 +19,9 @@ struct static_call {
 struct static_calls {
     const struct static_call *items; /* by address; valid until call_index_destroy */
     size_t count;
+    /* False only if every pass through the code must end in a listed call, or in a jump to another
+     * part of the function. */
+    bool may_return;
 };
 
 struct call_index;

@@ -37,15 +37,18 @@ struct code {
     const struct code_span *spans;
     size_t span_count;
     /* The code may be a veneer, linker stub or PLT entry, and `end` is only a limit. The scan stops
-       at the first transfer of control, and emits it if it is an unconditional jump. */
+       at the first transfer of control, and emits it if it is an unconditional jump. Running off
+       the end counts as a jump from there to there. */
     bool is_stub;
 };
 
 enum call_kind {
     CALL_DIRECT,
-    CALL_TAIL,         /* a jump to a known address outside the code */
-    CALL_INDIRECT,     /* a call to an unknown address */
-    CALL_INDIRECT_TAIL /* a jump to one, unless it is seen to be a return or a switch */
+    CALL_TAIL,          /* a jump to a known address outside the code */
+    CALL_INDIRECT,      /* a call to an unknown address */
+    CALL_INDIRECT_TAIL, /* a jump to one, unless it is seen to be a return or a switch */
+    CALL_RETURN /* from scanners only: a return, or where the code runs off its end or is not
+                   understood */
 };
 
 struct call_site {

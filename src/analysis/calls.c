@@ -14,7 +14,7 @@ enum stub_state { STUB_UNDECIDED, STUB_NO, STUB_YES };
 struct scanned_extent {
     struct static_call *calls;
     uint32_t count;
-    bool done;
+    bool done, may_return;
 };
 
 struct call_index {
@@ -24,6 +24,7 @@ struct call_index {
 
     /* For the scan in progress. */
     uint32_t caller;
+    bool may_return;
     ARRAY(struct static_call) found;
     struct code_spans spans, stub_spans;
 };
@@ -82,7 +83,7 @@ static void keep_site(void *context, const struct call_site *site)
 }
 
 /* Replaces `hop` with the jump that the code at its target makes, if that is all the code does. */
-static bool pass_through_stub(struct call_index *index, struct call_site *hop)
+static bool pass_through_stub(struct call_index *index, struct call_site *hop, uint32_t named)
 {
     const struct image *image = index->image;
     const struct section *section = image_section_at(image, hop->target);
@@ -90,6 +91,9 @@ static bool pass_through_stub(struct call_index *index, struct call_site *hop)
         return false;
 
     uint64_t size = MIN(MAX_STUB_BYTES, section->size - (hop->target - section->address));
+    uint32_t extent = named == NO_INDEX ? NO_INDEX : image->functions[named].extent;
+    if (extent != NO_INDEX)
+        size = MIN(size, image->extents[extent].end - hop->target);
     struct code code = image_code(image, hop->target, hop->target + size, &index->stub_spans);
     if (code.span_count == 0 || code.spans[0].address != hop->target)
         return false;
@@ -103,7 +107,8 @@ static bool pass_through_stub(struct call_index *index, struct call_site *hop)
 
     struct call_site jump = {.kind = CALL_DIRECT};
     image->isa->find_call(&code, &(struct call_sink){&jump, keep_site});
-    if (jump.kind == CALL_DIRECT)
+    /* A stub may also lie right before its function and run into it. */
+    if (jump.kind == CALL_DIRECT || (jump.address == code.end && extent == NO_INDEX))
         return false;
     *hop = jump;
     return true;
@@ -120,9 +125,12 @@ static uint32_t follow(struct call_index *index, struct call_site hop)
         uint32_t function = function_entered_at(image, address);
         if (function != NO_INDEX && !is_named_stub(index, function))
             return function;
+        /* A patch for a processor's erratum leads back to where it came from. */
+        if (hops > 0 && image_function_at(image, address) == index->caller)
+            return index->caller;
         if (named_stub == NO_INDEX)
             named_stub = function;
-        if (!pass_through_stub(index, &hop))
+        if (!pass_through_stub(index, &hop, function))
             break;
         if (hop.kind == CALL_INDIRECT_TAIL) {
             if (function != NO_INDEX || image_extent_at(image, address) == NO_INDEX)
@@ -138,6 +146,7 @@ uint32_t call_index_destination(struct call_index *index, uint64_t address)
     const struct image *image = index->image;
     if (!image->isa)
         return image_function_entered_at(image, address);
+    index->caller = NO_INDEX;
     uint32_t function = follow(index, (struct call_site){.target = address});
     return function == image->indirect_child ? NO_INDEX : function;
 }
@@ -166,9 +175,11 @@ static uint32_t callee_of(struct call_index *index, const struct call_site *site
 static void add_site(void *context, const struct call_site *site)
 {
     struct call_index *index = context;
-    uint32_t callee = callee_of(index, site);
-    if (callee == NO_INDEX)
+    uint32_t callee = site->kind == CALL_RETURN ? NO_INDEX : callee_of(index, site);
+    if (callee == NO_INDEX) {
+        index->may_return |= site->kind == CALL_RETURN || site->may_be_data;
         return;
+    }
 
     enum call_kind kind = site->kind;
     bool indirect = callee == index->image->indirect_child;
@@ -184,13 +195,16 @@ static void scan(struct call_index *index, const struct extent *extent,
                  struct scanned_extent *result)
 {
     const struct image *image = index->image;
+    result->may_return = true;
     if (!image->isa || is_named_stub(index, extent->function))
         return;
 
     index->caller = extent->function;
+    index->may_return = false;
     index->found.count = 0;
     struct code code = image_code(image, extent->start, extent->end, &index->spans);
     image->isa->find_call(&code, &(struct call_sink){index, add_site});
+    result->may_return = index->may_return;
     if (index->found.count == 0)
         return;
     result->count = (uint32_t)index->found.count;
@@ -205,5 +219,5 @@ struct static_calls call_index_of_extent(struct call_index *index, uint32_t exte
         scanned->done = true;
         scan(index, &index->image->extents[extent], scanned);
     }
-    return (struct static_calls){scanned->calls, scanned->count};
+    return (struct static_calls){scanned->calls, scanned->count, scanned->may_return};
 }
