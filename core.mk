@@ -41,6 +41,20 @@ libnios_gprof_a_SOURCES += \
 	src/base/output.c \
 	src/base/sort.c \
 	src/base/text.c \
+	src/cli/arguments.c \
+	src/cli/cli.h \
+	src/cli/completion.c \
+	src/cli/help.c \
+	src/cli/load.c \
+	src/cli/option_table.c \
+	src/cli/options.c \
+	src/cli/options.h \
+	src/cli/plan.c \
+	src/cli/progress.c \
+	src/cli/progress.h \
+	src/cli/run.c \
+	src/cli/run.h \
+	src/cli/write.c \
 	src/image/code.c \
 	src/image/cold_parts.c \
 	src/image/dwarf_lines.c \
@@ -53,4 +67,13 @@ libnios_gprof_a_SOURCES += \
 	src/image/object_file.c \
 	src/image/state.h \
 	src/image/symbol_file.c \
-	src/image/symbols.c
+	src/image/symbols.c \
+	src/report/arcs.c \
+	src/report/info.c \
+	src/report/registry.c
+
+bin_PROGRAMS = nios-gprof
+nios_gprof_SOURCES = src/cli/main.c
+nios_gprof_LDADD =
+nios_gprof_LDFLAGS = -Wl,--whole-archive,libnios-gprof.a,--no-whole-archive
+nios_gprof_DEPENDENCIES = libnios-gprof.a

@@ -6,6 +6,12 @@
 #include "nios-gprof/calls.h"
 #include "nios-gprof/profile.h"
 
+static inline double histogram_bin_bytes(const struct histogram *histogram)
+{
+    const struct bin_geometry *bins = &histogram->geometry;
+    return (double)bins->step * (double)bins->numerator / (double)MAX(bins->denominator, 1);
+}
+
 enum arc_kind { ARC_CALL, ARC_TAIL, ARC_INDIRECT };
 enum arc_origin { ORIGIN_PROFILE, ORIGIN_INFERRED, ORIGIN_STATIC };
 
@@ -71,7 +77,7 @@ void analysis_deinit(struct analysis *analysis);
 /* Says why the profile is empty or weak, and nothing when all is well. */
 void analysis_assess(const struct analysis *analysis, struct notices *notices);
 
-/* Refuses a finished profile that is shown to be another image's. One that is provably only
+/* Refuses one file's profile if it is shown to be another image's. One that is provably only
    displaced is shifted into place, with a notice, if `may_shift`. */
 MUST_CHECK struct error *profile_fit(struct profile *profile, const struct image *image,
                                      struct call_index *calls, bool may_shift,

@@ -80,7 +80,9 @@ static void examine_range(const struct witness *witness, uint64_t offset, struct
     if (!source->end_symbol ||
         !image_symbol_value(witness->image, source->end_symbol, &evidence->expected_end))
         return;
-    uint64_t end = profile->histograms.items[profile->histograms.count - 1].high - offset;
+    uint64_t end = 0;
+    for (size_t i = 0; i < profile->histograms.count; i++)
+        end = MAX(end, profile->histograms.items[i].high - offset);
     evidence->end_symbol = source->end_symbol;
     evidence->actual_end = end;
     evidence->end_agrees = MAX(end, evidence->expected_end) - MIN(end, evidence->expected_end) <=

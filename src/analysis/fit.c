@@ -57,19 +57,15 @@ static void doubt_callers(const struct witness *witness, struct notices *notices
 
     const struct image *image = witness->image;
     const struct profile *profile = witness->profile;
-    size_t step = profile->arcs.count / CALLERS_CHECKED + 1, checked = 0, leaves = 0;
+    size_t step = profile->arcs.count / CALLERS_CHECKED + 1;
     uint32_t leaf = NO_INDEX;
-    for (size_t i = 0; i < profile->arcs.count; i += step, checked++) {
+    for (size_t i = 0; i < profile->arcs.count; i += step) {
         uint64_t from = code_address(image, profile->arcs.items[i].from);
-        uint32_t caller = image_function_at(image, from);
-        if (caller != image->unknown && from != image->functions[caller].address &&
-            !makes_calls(witness, caller)) {
-            leaves++;
-            leaf = caller;
-        }
+        leaf = image_function_at(image, from);
+        if (leaf == image->unknown || from == image->functions[leaf].address ||
+            makes_calls(witness, leaf))
+            return;
     }
-    if (leaves * 2 <= checked)
-        return;
     /* The scanner must see calls somewhere, or their absence says nothing. */
     for (uint32_t i = 0; i < MIN(image->extent_count, CALLERS_CHECKED); i++) {
         if (call_index_of_extent(witness->calls, i).count > 0) {
@@ -92,7 +88,7 @@ struct error *profile_fit(struct profile *profile, const struct image *image,
     struct error *error = NULL;
     uint64_t offset;
     if (!evidence_refutes(&evidence)) {
-        if (image->isa && evidence.at_hook == 0)
+        if (image->isa && profile->arcs.count > 0 && evidence.at_hook == 0)
             doubt_callers(&witness, notices);
     } else if (may_shift && witness_prove_offset(&witness, &offset)) {
         bool below = offset > INT64_MAX;
@@ -100,7 +96,6 @@ struct error *profile_fit(struct profile *profile, const struct image *image,
                    "%s: the image ran at a load offset of %s0x%" PRIx64 ", which was taken off",
                    profile->sources.items[0].name, below ? "-" : "", below ? -offset : offset);
         profile_shift(profile, offset, image->target.pointer_bytes);
-        profile_finish(profile);
     } else {
         error = refuse(&witness, &evidence);
     }

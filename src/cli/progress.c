@@ -1,0 +1,84 @@
+#include "progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char clear_line[] = "\r\033[K";
+
+static double seconds_since(const struct timespec *start)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)(now.tv_sec - start->tv_sec) + (double)(now.tv_nsec - start->tv_nsec) / 1e9;
+}
+
+static void show(const struct progress *progress)
+{
+    fprintf(stderr, "%s%s: %s", clear_line, PACKAGE_NAME, progress->stage);
+    if (progress->steps > 1)
+        fprintf(stderr, " %zu of %zu", progress->step, progress->steps);
+    fprintf(stderr, " (%.0f s)", seconds_since(&progress->start));
+}
+
+static void *display(void *argument)
+{
+    struct progress *progress = argument;
+    struct timespec due = progress->start;
+    bool shown = false;
+    pthread_mutex_lock(&progress->lock);
+    while (!progress->stopping) {
+        due.tv_sec++;
+        while (!progress->stopping &&
+               pthread_cond_timedwait(&progress->stopped, &progress->lock, &due) == 0)
+            continue;
+        if (!progress->stopping) {
+            show(progress);
+            shown = true;
+        }
+    }
+    pthread_mutex_unlock(&progress->lock);
+    if (shown)
+        fputs(clear_line, stderr);
+    return NULL;
+}
+
+void progress_start(struct progress *progress, bool trace)
+{
+    *progress = (struct progress){.trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER, .stage = ""};
+    clock_gettime(CLOCK_MONOTONIC, &progress->start);
+    const char *terminal = getenv("TERM");
+    if (trace || !isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
+        return;
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&progress->stopped, &attributes);
+    pthread_condattr_destroy(&attributes);
+    progress->running = pthread_create(&progress->thread, NULL, display, progress) == 0;
+}
+
+void progress_enter(struct progress *progress, const char *stage, size_t step, size_t steps)
+{
+    if (progress->trace)
+        fprintf(stderr, "%s: [%8.4f s] %s\n", PACKAGE_NAME, seconds_since(&progress->start), stage);
+    pthread_mutex_lock(&progress->lock);
+    progress->stage = stage;
+    progress->step = step;
+    progress->steps = steps;
+    pthread_mutex_unlock(&progress->lock);
+}
+
+void progress_stop(struct progress *progress)
+{
+    if (!progress->running)
+        return;
+    pthread_mutex_lock(&progress->lock);
+    progress->stopping = true;
+    pthread_cond_signal(&progress->stopped);
+    pthread_mutex_unlock(&progress->lock);
+    pthread_join(progress->thread, NULL);
+    pthread_cond_destroy(&progress->stopped);
+    progress->running = false;
+}

@@ -1,0 +1,27 @@
+/* Which stage the run is in: on a terminal once it has lasted a second, and as a trace with -d. */
+#ifndef NIOS_GPROF_PROGRESS_H
+#define NIOS_GPROF_PROGRESS_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <time.h>
+
+struct progress {
+    bool trace, running;
+    struct timespec start;
+    pthread_t thread;
+    pthread_cond_t stopped;
+    pthread_mutex_t lock; /* over the rest */
+    bool stopping;
+    const char *stage;
+    size_t step, steps;
+};
+
+void progress_start(struct progress *progress, bool trace);
+/* `stage` must be static. With more than one step, the display counts them. */
+void progress_enter(struct progress *progress, const char *stage, size_t step, size_t steps);
+/* Clears the display for good; a trace goes on. May be called again. */
+void progress_stop(struct progress *progress);
+
+#endif

@@ -1,0 +1,44 @@
+/* --dump-arcs: one tab-separated row per caller and callee, for scripts. */
+#include "nios-gprof/report.h"
+
+static void put_field(struct output *output, const char *text)
+{
+    put_string(output, text);
+    put_char(output, '\t');
+}
+
+static void put_address(struct output *output, const struct function *function, char end)
+{
+    if (function->flags & FUNCTION_PSEUDO)
+        put_char(output, '-');
+    else
+        put_hex(output, function->address);
+    put_char(output, end);
+}
+
+static struct error *write_arcs(struct report_context *context, struct output *output)
+{
+    static const char *const kinds[] = {
+        [ARC_CALL] = "call", [ARC_TAIL] = "tail", [ARC_INDIRECT] = "indirect"};
+    static const char *const origins[] = {
+        [ORIGIN_PROFILE] = "profile", [ORIGIN_INFERRED] = "inferred", [ORIGIN_STATIC] = "static"};
+
+    const struct image *image = context->image;
+    const struct graph *filtered = context->graph;
+    const struct arc *arcs = filtered ? filtered->arcs : context->analysis->arcs.items;
+    size_t count = filtered ? filtered->arc_count : context->analysis->arcs.count;
+    put_string(output, "caller\tcallee\tcount\tkind\torigin\tcaller_address\tcallee_address\n");
+    for (size_t i = 0; i < count; i++) {
+        put_field(output, image_name(image, arcs[i].caller));
+        put_field(output, image_name(image, arcs[i].callee));
+        put_uint(output, arcs[i].count, 0);
+        put_char(output, '\t');
+        put_field(output, kinds[arcs[i].kind]);
+        put_field(output, origins[arcs[i].origin]);
+        put_address(output, &image->functions[arcs[i].caller], '\t');
+        put_address(output, &image->functions[arcs[i].callee], '\n');
+    }
+    return NULL;
+}
+
+const struct report report_arcs = {.name = "arcs", .needs = NEEDS_ANALYSIS, .write = write_arcs};

@@ -1,0 +1,80 @@
+/* -i: what each profile is, and what they hold together. */
+#include "nios-gprof/report.h"
+#include "nios-gprof/text.h"
+
+#include <inttypes.h>
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void put_records(struct output *output, uint64_t count, const char *kind)
+{
+    put_format(output, "\t%" PRIu64 " %s record%s\n", count, kind, plural(count));
+}
+
+/* The first four lines are GNU gprof's, which scripts read. */
+static void put_source(struct output *output, const struct profile_source *source)
+{
+    char *name = text_printable(source->name);
+    put_format(output, "File `%s' (version %" PRIu32 ") contains:\n", name, source->version);
+    free(name);
+    put_records(output, source->histogram_records, "histogram");
+    put_records(output, source->arc_records, "call-graph");
+    put_records(output, source->block_records, "basic-block count");
+    put_format(output, "\tproducer: %s\n", source->producer);
+    put_format(output, "\tlayout: %s, %u-bit, %s-endian\n", source->layout,
+               source->pointer_bytes * 8U, source->big_endian ? "big" : "little");
+    if (source->envelope)
+        put_format(output, "\tstored as: %s\n", source->envelope);
+}
+
+static uint64_t put_histogram(struct output *output, const struct profile *profile,
+                              const struct histogram *histogram)
+{
+    uint64_t samples = 0;
+    for (size_t i = 0; i < histogram->bins.count; i++)
+        samples += histogram->bins.items[i].count;
+    put_format(output, "\trange 0x%" PRIx64 "-0x%" PRIx64 ": %" PRIu64 " bin%s of %g bytes, ",
+               histogram->low, histogram->high, histogram->bin_count, plural(histogram->bin_count),
+               histogram_bin_bytes(histogram));
+    if (histogram->rate <= 0)
+        put_string(output, "rate unknown");
+    else if (strcmp(profile->unit, "seconds") == 0)
+        put_format(output, "rate %.10g Hz", histogram->rate);
+    else
+        put_format(output, "rate %.10g per unit (%s)", histogram->rate, profile->unit);
+    put_format(output, ", %" PRIu64 " sample%s\n", samples, plural(samples));
+    return samples;
+}
+
+static struct error *write_info(struct report_context *context, struct output *output)
+{
+    const struct profile *profile = context->profile;
+    for (size_t i = 0; i < profile->sources.count; i++)
+        put_source(output, &profile->sources.items[i]);
+
+    put_string(output, "In total:\n");
+    uint64_t samples = 0, calls = 0;
+    double time = 0;
+    bool timed = true;
+    for (size_t i = 0; i < profile->histograms.count; i++) {
+        const struct histogram *histogram = &profile->histograms.items[i];
+        uint64_t held = put_histogram(output, profile, histogram);
+        samples += held;
+        timed &= histogram->rate > 0;
+        time += timed ? (double)held / histogram->rate : 0;
+    }
+    put_format(output, "\t%" PRIu64 " sample%s", samples, plural(samples));
+    if (timed && samples > 0)
+        put_format(output, " (%.10g %s)", time, profile->unit);
+    for (size_t i = 0; i < profile->arcs.count; i++)
+        calls += profile->arcs.items[i].count;
+    put_format(output, "\n\t%s%" PRIu64 " call%s along %zu arc%s\n",
+               profile->calls_incomplete ? "at least " : "", calls, plural(calls),
+               profile->arcs.count, plural(profile->arcs.count));
+    return NULL;
+}
+
+const struct report report_info = {.name = "info", .write = write_info};
