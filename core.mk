@@ -77,3 +77,30 @@ nios_gprof_SOURCES = src/cli/main.c
 nios_gprof_LDADD =
 nios_gprof_LDFLAGS = -Wl,--whole-archive,libnios-gprof.a,--no-whole-archive
 nios_gprof_DEPENDENCIES = libnios-gprof.a
+
+check_PROGRAMS += \
+	tests/analysis/flow_test \
+	tests/base/format_test \
+	tests/base/sort_test \
+	tests/base/text_test \
+	tests/image/image_test
+
+END_TO_END_TESTS += \
+	tests/e2e/cli_test.py \
+	tests/e2e/fit_test.py \
+	tests/e2e/repair_test.py \
+	tests/e2e/samples_test.py \
+	tests/e2e/symbols_test.py \
+	tests/property/conservation_test.py
+
+EXTRA_DIST += \
+	$(END_TO_END_TESTS) \
+	tests/bench/bench.py \
+	tests/bench/inputs.py \
+	tests/e2e/firmware.py \
+	tests/e2e/harness.py \
+	tests/support/test.h
+
+bench: nios-gprof$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/bench/bench.py bench-inputs $(ROWS)
+.PHONY: bench

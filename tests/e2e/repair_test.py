@@ -1,0 +1,141 @@
+"""An arc's caller is the function that made the call, whatever the runtime wrote."""
+import firmware
+import harness
+from firmware import Program
+
+
+class CallSites(firmware.TestCase):
+    def test_trailing_call_returns_into_the_next_function(self):
+        program = Program({"failed": "pg; call panic", "innocent": "pg; ret", "panic": "pg; ret"})
+        entries = {("failed", "call panic"): {"panic": 1}}
+        self.assertEqual(self.repaired(program, entries), {("failed", "panic"): 1})
+        self.assertEqual(self.repaired(program, entries, "--as-recorded"),
+                         {("innocent", "panic"): 1})
+
+    def test_rounded_address_falls_in_the_function_before(self):
+        functions = {"leaf": "pg; ret"}
+        for size in range(1, 17):
+            functions[f"before{size}"] = "nop;" * (size + 16) + "ret"
+            functions[f"caller{size}"] = "call leaf; ret"
+        entries = {(f"caller{size}", "call leaf"): {"leaf": size} for size in range(1, 17)}
+        for bucket in (1, 2, 8, 16):
+            self.assertEqual(self.repaired(Program(functions), entries, bucket=bucket),
+                             {(f"caller{size}", "leaf"): size for size in range(1, 17)})
+
+    def test_runtime_that_records_the_call_itself(self):
+        program = Program({"main": "call wrapper; call other; ret", "wrapper": "pg; jmp heavy",
+                           "heavy": "pg; ret", "other": "pg; ret"})
+        first, second = program.entry["main"], program.back("main", "call wrapper")
+        records = program.records({(first, "wrapper"): 3, (first, "heavy"): 3, (second, "other"): 2})
+        self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)),
+                         {("main", "wrapper"): 3, ("wrapper", "heavy"): 3, ("main", "other"): 2})
+
+    def test_sum_from_gnu_gprof_names_callers_by_their_entries(self):
+        program = Program({"failed": "pg; call panic", "next": "pg; call panic; ret",
+                           "panic": "pg; ret"})
+        records = [(program.entry["next"], program.entry["panic"], 4)]
+        self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)), {("next", "panic"): 4})
+
+    def test_calls_from_an_interrupt_are_kept(self):
+        program = Program({"main": "pg; call leaf; ret", "leaf": "pg; nop; nop; nop; nop; ret"})
+        records = program.records({(0xFFFFFFF9, "leaf"): 9999,
+                                   (program.back("main", "call leaf"), "leaf"): 1})
+        samples = program.histogram({program.entry["leaf"] + 4: 1000})
+        files = self.files(program.elf, [samples], records)
+        self.assertEqual(self.arcs(*files), {("<unknown>", "leaf"): 9999, ("main", "leaf"): 1})
+        self.assertEqual(self.flat(*files)["leaf"], (100, 10, 10, 10000))
+
+    def test_cold_part_calls_for_its_owner(self):
+        program = Program({"work.cold": "call complain; ret", "complain": "pg; ret",
+                           "work": "pg; jz work.cold; ret"})
+        self.assertEqual(self.repaired(program, {("work.cold", "call complain"): {"complain": 2}}, "-c"),
+                         {("work", "complain"): 2, ("work", "mcount"): 0, ("complain", "mcount"): 0})
+
+
+class TailCalls(firmware.TestCase):
+    def route(self, functions, counts, first="call a"):
+        program = Program({"main": f"pg; {first}; ret", **functions})
+        return self.repaired(program, {("main", first): counts})
+
+    def test_hop_is_marked_as_inferred(self):
+        self.route({"a": "pg; jmp b", "b": "pg; ret"}, {"a": 20, "b": 20})
+        rows = harness.parse_arcs(self.run_program("--dump-arcs", "image").stdout)
+        self.assertEqual([tuple(row.values())[:5] for row in rows],
+                         [("main", "a", "20", "call", "profile"), ("a", "b", "20", "tail", "inferred")])
+
+    def test_chain_with_a_conditional_hop(self):
+        self.assertEqual(self.route({"a": "pg; jz b; ret", "b": "pg; jmp c", "c": "pg; ret"},
+                                    {"a": 9, "b": 4, "c": 4}),
+                         {("main", "a"): 9, ("a", "b"): 4, ("b", "c"): 4})
+
+    def test_step_without_mcount_carries_the_calls_on(self):
+        self.assertEqual(self.route({"a": "pg; jmp plain", "plain": "jz b; ret", "b": "pg; ret"},
+                                    {"a": 9, "b": 4}),
+                         {("main", "a"): 9, ("a", "plain"): 4, ("plain", "b"): 4})
+
+    def test_step_without_mcount_that_leads_nowhere_gains_no_calls(self):
+        self.assertEqual(self.route({"a": "pg; jmp b", "b": "pg; jmp plain", "plain": "ret"},
+                                    {"a": 9, "b": 9}),
+                         {("main", "a"): 9, ("a", "b"): 9})
+
+    def test_jump_through_a_pointer(self):
+        self.assertEqual(self.route({"a": "pg; jmp*", "b": "pg; ret", "c": "pg; ret"},
+                                    {"a": 10, "b": 6, "c": 4}),
+                         {("main", "a"): 10, ("a", "b"): 6, ("a", "c"): 4})
+
+    def test_wrapper_reached_through_a_pointer(self):
+        self.assertEqual(self.route({"a": "pg; jmp b", "b": "pg; ret"}, {"a": 3, "b": 5}, "call*"),
+                         {("main", "a"): 3, ("a", "b"): 3, ("main", "b"): 2})
+
+    def test_route_through_a_function_that_never_ran_is_ruled_out(self):
+        self.assertEqual(self.route({"a": "pg; jz b; jz c; ret", "b": "pg; jz d; ret",
+                                     "c": "pg; jz d; ret", "d": "pg; ret"}, {"a": 9, "b": 5, "d": 2}),
+                         {("main", "a"): 9, ("a", "b"): 5, ("b", "d"): 2})
+
+    def test_counts_decide_between_routes(self):
+        self.assertEqual(self.route({"a": "pg; jz b; jz c; ret", "b": "pg; jz c; ret", "c": "pg; ret"},
+                                    {"a": 10, "b": 4, "c": 10}),
+                         {("main", "a"): 10, ("a", "b"): 4, ("a", "c"): 6, ("b", "c"): 4})
+
+    def test_what_counts_cannot_decide_stays_as_recorded(self):
+        self.assertEqual(self.route({"a": "pg; jz b; jmp c", "b": "pg; jz d; ret", "c": "pg; jz d; ret",
+                                     "d": "pg; ret"}, {"a": 10, "b": 5, "c": 5, "d": 6}),
+                         {("main", "a"): 10, ("a", "b"): 5, ("a", "c"): 5,
+                          ("b", "d"): 1, ("c", "d"): 1, ("main", "d"): 4})
+
+    def test_two_calls_in_one_bucket(self):
+        program = Program({"main": "call a; call b; ret", "a": "pg; jmp b", "b": "pg; ret"}, align=16)
+        entries = {("main", "call a"): {"a": 3, "b": 3}, ("main", "call b"): {"b": 7}}
+        self.assertEqual(self.repaired(program, entries, bucket=16),
+                         {("main", "a"): 3, ("a", "b"): 3, ("main", "b"): 7})
+
+    def test_long_chain(self):
+        names = ["a", *(f"f{number}" for number in range(5000))]
+        functions = {name: f"pg; jmp {after}" for name, after in zip(names, names[1:])}
+        arcs = self.route({**functions, names[-1]: "pg; ret"}, dict.fromkeys(names, 2))
+        self.assertEqual(arcs, dict.fromkeys(zip(["main", *names], names), 2))
+
+
+class StaticArcs(firmware.TestCase):
+    def test_code_outside_text_and_outside_the_histogram(self):
+        elf = harness.Elf(harness.EM_X86_64, bits=64)
+        elf.function("main", b"\xe8\xfb\xef\x00\x00\xc3")
+        elf.section(".ramfunc", 0x10000)
+        elf.function("in_ram", b"\xff\xd0\xc3")
+        files = self.files(elf, [harness.histogram(0x10000, 0x10004, {0x10000: 1})])
+        self.assertEqual(self.arcs("-c", *files),
+                         {("main", "in_ram"): 0, ("in_ram", "<indirect child>"): 0})
+        self.assertRegex(self.run_program("-b", "-c", "-q", *files).stdout, r"0/0 +main \[")
+
+    def test_machine_without_a_scanner(self):
+        elf = harness.Elf()
+        elf.function("main")
+        elf.function("leaf")
+        files = self.files(elf, arcs=[(elf["main"] + 4, elf["leaf"] + 4, 3)])
+        self.assertIn("no call scanner", self.run_program("-c", *files).stderr)
+        self.assertEqual(self.arcs("-c", *files), {("main", "leaf"): 3})
+        self.assertIn("no call scanner", self.refusal("--no-profile", files[0]))
+
+
+if __name__ == "__main__":
+    harness.main()
