@@ -31,6 +31,10 @@ libnios_gprof_a_SOURCES += \
 	src/read/read.c \
 	src/read/target_memory.h
 
+EXTRA_PROGRAMS = tests/fuzz/fuzzer
+tests_fuzz_fuzzer_SOURCES = tests/fuzz/libfuzzer.c tests/fuzz/targets.c tests/fuzz/targets.h
+tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
+
 EXTRA_DIST += \
 	testdata/logs/refuse-cut-in-histogram.log \
 	testdata/logs/refuse-garbled-digit.log \
@@ -47,4 +51,14 @@ EXTRA_DIST += \
 	testdata/logs/same-timestamps.log \
 	testdata/logs/same-upper-case.log \
 	testdata/logs/same-xxd.log \
-	testdata/logs/twice-two-runs.log
+	testdata/logs/twice-two-runs.log \
+	testdata/producers/hal/firmware.c \
+	testdata/producers/hal/firmware.elf \
+	testdata/producers/hal/firmware.ld \
+	testdata/producers/hal/make \
+	testdata/producers/hal/ram.bin \
+	testdata/producers/hal/ram.hex \
+	testdata/producers/hal/ram.srec \
+	tests/e2e/profile_forms.py \
+	tests/fuzz/run \
+	tests/fuzz/seeds.py

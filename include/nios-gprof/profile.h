@@ -25,6 +25,9 @@ struct histogram {
     size_t settled_bins;    /* private to src/profile */
 };
 
+/* Where a reader puts samples that were counted but not placed; no image has code there. */
+#define UNPLACED_SAMPLES_ADDRESS UINT64_C(0xfffe0000)
+
 /* As the runtime wrote it: `from` is at or near the call, `self` is early in the callee. */
 struct recorded_arc {
     uint64_t from, self, count;

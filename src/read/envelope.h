@@ -44,6 +44,12 @@ MUST_CHECK struct error *reading_damage(struct reading *reading, struct error *d
 MUST_CHECK struct error *reading_add(struct reading *reading, struct profile *dump,
                                      struct profile_source source);
 
+/* profile_read for bytes in memory and these envelopes alone, which end with NULL. */
+MUST_CHECK struct error *profile_read_among(struct profile *profile, const struct input *input,
+                                            const struct envelope *const *envelopes,
+                                            const struct read_options *options,
+                                            struct notices *notices);
+
 extern const struct envelope gmon_file_envelope, unusual_bsd_file_envelope;
 extern const struct envelope espressif_partition_envelope, espressif_log_envelope;
 extern const struct envelope raw_memory_envelope, memory_records_envelope;

@@ -8,12 +8,12 @@
 
 /* Tests of the whole file come first, in this order; then the first line that any claims; then
    the last resorts. */
-static const struct envelope *const envelopes[] = {
+static const struct envelope *const all_envelopes[] = {
     &gmon_file_envelope,        &espressif_partition_envelope,
     &memory_records_envelope,   &raw_memory_envelope,
     &nios_console_envelope,     &nuclei_console_envelope,
     &espressif_log_envelope,    &listing_envelope,
-    &unusual_bsd_file_envelope,
+    &unusual_bsd_file_envelope, NULL,
 };
 
 enum { MOST_DAMAGE_NOTICES = 10 };
@@ -53,13 +53,14 @@ struct error *reading_add(struct reading *reading, struct profile *dump,
     return error;
 }
 
-static const struct envelope *find_envelope(struct reading *reading)
+static const struct envelope *find_envelope(struct reading *reading,
+                                            const struct envelope *const *envelopes)
 {
-    for (size_t i = 0; i < COUNT_OF(envelopes); i++)
+    for (size_t i = 0; envelopes[i]; i++)
         if (envelopes[i]->claims_file && envelopes[i]->claims_file(reading))
             return envelopes[i];
     for (struct line line; lines_next(&reading->lines, &line);)
-        for (size_t i = 0; i < COUNT_OF(envelopes); i++)
+        for (size_t i = 0; envelopes[i]; i++)
             if (envelopes[i]->claims_line && envelopes[i]->claims_line(line)) {
                 reading->lines.next = reading->lines.current;
                 return envelopes[i];
@@ -124,14 +125,14 @@ static struct error *check_outcome(struct reading *reading)
     return NULL;
 }
 
-static struct error *read_input(struct reading *reading)
+static struct error *read_input(struct reading *reading, const struct envelope *const *envelopes)
 {
     struct error *error = NULL;
     lines_init(&reading->lines, reading->input);
-    reading->envelope = find_envelope(reading);
+    reading->envelope = find_envelope(reading, envelopes);
     if (reading->envelope)
         error = reading->envelope->read(reading);
-    for (size_t i = 0; i < COUNT_OF(envelopes) && !error && reading->dump_count == 0; i++)
+    for (size_t i = 0; envelopes[i] && !error && reading->dump_count == 0; i++)
         if (!envelopes[i]->claims_file && !envelopes[i]->claims_line) {
             reading->envelope = envelopes[i];
             reading->lines.next = (struct line_position){0};
@@ -145,6 +146,18 @@ static struct error *read_input(struct reading *reading)
     return error ? error : check_outcome(reading);
 }
 
+struct error *profile_read_among(struct profile *profile, const struct input *input,
+                                 const struct envelope *const *envelopes,
+                                 const struct read_options *options, struct notices *notices)
+{
+    struct reading reading = {input, options, notices, .profile = profile};
+    struct error *error = read_input(&reading, envelopes);
+    lines_deinit(&reading.lines);
+    if (error)
+        profile_deinit(profile);
+    return error;
+}
+
 struct error *profile_read(struct profile *profile, const char *path,
                            const struct read_options *options, struct notices *notices)
 {
@@ -152,11 +165,7 @@ struct error *profile_read(struct profile *profile, const char *path,
     struct error *error = input_open(&input, path, MAX_FILE_BYTES);
     if (error)
         return error;
-    struct reading reading = {&input, options, notices, .profile = profile};
-    error = read_input(&reading);
-    lines_deinit(&reading.lines);
+    error = profile_read_among(profile, &input, all_envelopes, options, notices);
     input_close(&input);
-    if (error)
-        profile_deinit(profile);
     return error;
 }

@@ -1,0 +1,48 @@
+"""usage: seeds.py DIRECTORY      writes DIRECTORY/TARGET/*, all from the project's own fixtures"""
+import dataclasses
+import pathlib
+import subprocess
+import sys
+
+import profile_forms as forms
+
+TESTDATA = pathlib.Path(__file__).resolve().parents[2] / "testdata"
+LISTERS = ["xxd", "xxd -a -e", "xxd -i", "hexdump", "hexdump -C", "od", "od -Ax -tx1z"]
+
+
+def fixtures(*patterns: str) -> list[bytes]:
+    return [path.read_bytes() for pattern in patterns for path in sorted(TESTDATA.glob(pattern))]
+
+
+def seeds() -> dict[str, list[bytes]]:
+    small = forms.Profile(0x40, 0x140, [0, 3, 0, 65535] + [0] * 58 + [7, 1],
+                          [(0x50, 0x88, 5), (0x90, 0xC8, 9), (0x90, 0xE8, 1)])
+    wide = dataclasses.replace(small, bits=64)
+    layouts = [layout for profile in (small, wide, dataclasses.replace(small, order=">"))
+               for layout in (profile.tagged(), profile.bsd43(), profile.bsd44((32, 0, 0), "I"))]
+    files = [b"".join(layout) for layout in layouts]
+    blocks = files[0] + b"\2" + small.pack("IPP", 1, 0x60, 4)
+    return {
+        "gmon": [*files, blocks, wide.library(), b"".join(wide.bsd43(bytes(4))),
+                 forms.espressif_partition(small)],
+        "console": [text.encode() for text in (
+            *map(forms.nios_console, layouts), 2 * forms.nios_console(layouts[1]),
+            forms.nuclei_console(small), forms.nuclei_console(wide), forms.espressif_log(small))
+        ] + fixtures("logs/same-arc-table-overflow.log", "runtime/*.log"),
+        "listing": [encode(data).encode() for data in files[:2]
+                    for encode in (forms.plain_hex, forms.base64_lines, forms.nuttx_hexdump)]
+        + [subprocess.check_output(lister.split(), input=files[0]) for lister in LISTERS],
+        "memory": fixtures("producers/hal/ram.*"),
+    }
+
+
+def main() -> None:
+    for target, inputs in seeds().items():
+        folder = pathlib.Path(sys.argv[1], target)
+        folder.mkdir(parents=True, exist_ok=True)
+        for index, data in enumerate(inputs):
+            (folder / f"seed-{index}").write_bytes(data)
+
+
+if __name__ == "__main__":
+    main()

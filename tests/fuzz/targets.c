@@ -1,0 +1,168 @@
+#include "tests/fuzz/targets.h"
+
+#include "nios-gprof/text.h"
+#include "src/read/envelope.h"
+
+#include <stdio.h>
+
+#define REQUIRE(condition) ((condition) ? (void)0 : broken(#condition))
+
+/* A sum repeats a histogram once for every 65534 samples in a bin, which is slow but no fault. */
+enum { MOST_BINS_TO_SUM = 1 << 16, LARGEST_COUNT_TO_SUM = 1 << 20 };
+
+static const char *const image_names[] = {
+    "producers/hal/firmware.elf", "zoo/cortexm-O2/program", "zoo/nios32-synthetic/program",
+    "zoo/x86_64-O2/program",      "zoo/mips-O2/program",
+};
+static char *image_paths[COUNT_OF(image_names)];
+static struct image *images[COUNT_OF(image_names)];
+
+static _Noreturn void broken(const char *condition)
+{
+    fprintf(stderr, "does not hold: %s\n", condition);
+    abort();
+}
+
+void fuzz_setup(void)
+{
+    const char *testdata = getenv("TESTDATA");
+    for (size_t i = 0; i < COUNT_OF(images); i++) {
+        image_paths[i] = text_format("%s/%s", testdata ? testdata : "testdata", image_names[i]);
+        REQUIRE(!image_create(&images[i], image_paths[i], &(struct image_options){0}));
+    }
+}
+
+void fuzz_teardown(void)
+{
+    for (size_t i = 0; i < COUNT_OF(images); i++) {
+        image_destroy(images[i]);
+        free(image_paths[i]);
+    }
+}
+
+static bool read_bytes(struct profile *profile, const uint8_t *bytes, size_t size,
+                       const struct read_options *options, const struct envelope *const *envelopes)
+{
+    struct input input = {.name = "input", .bytes = bytes, .size = size};
+    struct notices notices = {0};
+    struct error *error = profile_read_among(profile, &input, envelopes, options, &notices);
+    bool succeeded = !error;
+    REQUIRE(succeeded || text_is_printable(error->message));
+    error_destroy(error);
+    notices_deinit(&notices);
+    profile_finish(profile);
+    return succeeded;
+}
+
+struct totals {
+    uint64_t samples, calls, blocks;
+    bool fit_to_sum;
+};
+
+/* Also checks what profile.h promises of a finished profile. */
+static struct totals totals_of(const struct profile *profile)
+{
+    struct totals totals = {.fit_to_sum = true};
+    for (size_t i = 0; i < profile->histograms.count; i++) {
+        const struct histogram *histogram = &profile->histograms.items[i];
+        const struct bin *bins = histogram->bins.items;
+        REQUIRE(histogram->low < histogram->high);
+        totals.fit_to_sum &= histogram->bin_count <= MOST_BINS_TO_SUM;
+        for (size_t k = 0; k < histogram->bins.count; k++) {
+            REQUIRE(bins[k].count > 0 && bins[k].index < histogram->bin_count);
+            REQUIRE(k == 0 || bins[k - 1].index < bins[k].index);
+            uint64_t start = histogram_bin_start(histogram, bins[k].index);
+            REQUIRE(histogram->low <= start);
+            REQUIRE(start <= histogram_bin_start(histogram, bins[k].index + 1));
+            totals.samples += bins[k].count * (start | 1);
+            totals.fit_to_sum &= bins[k].count <= LARGEST_COUNT_TO_SUM;
+        }
+    }
+    const struct recorded_arc *arcs = profile->arcs.items;
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        REQUIRE(i == 0 || arcs[i - 1].from < arcs[i].from ||
+                (arcs[i - 1].from == arcs[i].from && arcs[i - 1].self < arcs[i].self));
+        totals.calls += arcs[i].count * ((arcs[i].from + 3 * arcs[i].self) | 1);
+        totals.fit_to_sum &= arcs[i].count >> 32 < 256;
+    }
+    for (size_t i = 0; i < profile->blocks.count; i++) {
+        totals.blocks += profile->blocks.items[i].count * (profile->blocks.items[i].address | 1);
+        totals.fit_to_sum &= profile->blocks.items[i].count >> 32 < 256;
+    }
+    return totals;
+}
+
+/* A sum, read back, has the same counts at the same addresses. */
+static void check_sum(const struct profile *profile, const struct image *image,
+                      enum gmon_layout layout)
+{
+    static const struct envelope *const files[] = {&gmon_file_envelope, &unusual_bsd_file_envelope,
+                                                   NULL};
+    struct totals before = totals_of(profile);
+    if (!image || !before.fit_to_sum)
+        return;
+    struct output sum;
+    output_init_memory(&sum);
+    struct error *error = profile_write(profile, &image->target, layout, &sum);
+    if (!error) {
+        struct profile again = {0};
+        REQUIRE(read_bytes(&again, (const uint8_t *)sum.buffer, sum.used,
+                           &(struct read_options){.image = image}, files));
+        struct totals after = totals_of(&again);
+        REQUIRE(after.samples == before.samples);
+        REQUIRE(after.calls == before.calls && after.blocks == before.blocks);
+        REQUIRE(again.calls_incomplete == profile->calls_incomplete);
+        profile_deinit(&again);
+    }
+    error_destroy(error);
+    output_discard(&sum);
+}
+
+/* The options follow from the size, so that a seed can be a fixture as it stands. */
+static void read_among(const uint8_t *bytes, size_t size, const struct envelope *const *envelopes)
+{
+    size_t other = 1 + size % COUNT_OF(images);
+    const struct read_options tries[] = {
+        {.image = images[0], .salvage = true},
+        {.image = other < COUNT_OF(images) ? images[other] : NULL,
+         .run = size % 7 / 5 * (1 + size % 2),
+         .salvage = size % 3 == 0,
+         .force = size % 4 == 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(tries); i++) {
+        struct profile profile = {0};
+        if (read_bytes(&profile, bytes, size, &tries[i], envelopes))
+            check_sum(&profile, tries[i].image, size % 11 % 4);
+        profile_deinit(&profile);
+    }
+}
+
+#define READ_AMONG(...) read_among(bytes, size, (const struct envelope *const[]){__VA_ARGS__, NULL})
+
+static void fuzz_gmon(const uint8_t *bytes, size_t size)
+{
+    READ_AMONG(&gmon_file_envelope, &espressif_partition_envelope, &unusual_bsd_file_envelope);
+}
+
+static void fuzz_console(const uint8_t *bytes, size_t size)
+{
+    READ_AMONG(&nios_console_envelope, &nuclei_console_envelope, &espressif_log_envelope);
+}
+
+static void fuzz_listing(const uint8_t *bytes, size_t size)
+{
+    READ_AMONG(&listing_envelope);
+}
+
+static void fuzz_memory(const uint8_t *bytes, size_t size)
+{
+    READ_AMONG(&memory_records_envelope, &raw_memory_envelope);
+}
+
+const struct fuzz_target fuzz_targets[] = {
+    {"gmon", fuzz_gmon},
+    {"console", fuzz_console},
+    {"listing", fuzz_listing},
+    {"memory", fuzz_memory},
+    {NULL, NULL},
+};
