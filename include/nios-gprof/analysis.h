@@ -23,6 +23,9 @@ struct arc {
     uint8_t origin; /* enum arc_origin */
 };
 
+const char *arc_kind_name(const struct arc *arc);
+const char *arc_origin_name(const struct arc *arc);
+
 /* The part of an arc that one instruction made. */
 struct site_arc {
     uint64_t address; /* in the caller: the call instruction where it was found */

@@ -68,6 +68,10 @@ struct image {
     uint32_t extent_count;
     struct alias *aliases; /* by function */
     size_t alias_count;
+    /* Symbols that GNU gprof takes for functions although they start none, such as etext. They are
+       never printed, but they take up entry numbers in its call graph and so in ours. */
+    const char **markers;
+    size_t marker_count;
 
     struct image_state *state; /* private to src/image */
 };

@@ -18,3 +18,17 @@ void analysis_deinit(struct analysis *analysis)
     free(analysis->spans.items);
     *analysis = (struct analysis){0};
 }
+
+const char *arc_kind_name(const struct arc *arc)
+{
+    static const char *const names[] = {
+        [ARC_CALL] = "call", [ARC_TAIL] = "tail", [ARC_INDIRECT] = "indirect"};
+    return names[arc->kind];
+}
+
+const char *arc_origin_name(const struct arc *arc)
+{
+    static const char *const names[] = {
+        [ORIGIN_PROFILE] = "profile", [ORIGIN_INFERRED] = "inferred", [ORIGIN_STATIC] = "static"};
+    return names[arc->origin];
+}

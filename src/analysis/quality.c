@@ -6,8 +6,8 @@
 
 /* Shares, in percent, from which a weakness changes what the report means. */
 enum { LARGE_UNKNOWN_SHARE = 5, LARGE_PROFILER_SHARE = 10, LARGE_BLURRED_SHARE = 10 };
-/* With fewer, even a function that has half the samples is uncertain by a third. */
-enum { FEW_SAMPLES = 20 };
+/* With fewer, even a function that has half the samples is uncertain by over a third. */
+enum { FEW_SAMPLES = 16 };
 
 static double percent_of_samples(const struct analysis *analysis, double samples)
 {

@@ -102,7 +102,7 @@ static void add_tail_hops(struct router *router, uint32_t from)
     for (uint32_t extent = image->functions[function].extent; extent != NO_INDEX;
          extent = image->extents[extent].next) {
         struct static_calls made = call_index_of_extent(router->calls, extent);
-        passes_all_on = false;
+        passes_all_on &= !made.may_return;
         for (size_t i = 0; i < made.count; i++) {
             const struct static_call *call = &made.items[i];
             if (call->kind == CALL_TAIL) {

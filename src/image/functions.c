@@ -266,6 +266,27 @@ static bool build(struct image *image, const struct image_options *options,
     return builder.absorbed_labels;
 }
 
+static void list_markers(struct image *image)
+{
+    const struct symbols *all = &image->state->symbols;
+    struct symbols found = {0};
+    for (const struct symbol *symbol = all->items; symbol < all->items + all->count; symbol++)
+        if (symbol->looks_like_code &&
+            image_function_entered_at(image, symbol->address) == NO_INDEX)
+            *ARRAY_PUSH(&found) = *symbol;
+    SORT_BY(found.items, found.count, address);
+    image->markers = NEW_ARRAY(const char *, found.count);
+    for (size_t i = 0; i < found.count; i++) {
+        const char *name = found.items[i].name;
+        if (i == 0 || found.items[i].address != found.items[i - 1].address)
+            image->markers[image->marker_count++] = name;
+        else if (leading_underscores(name) <
+                 leading_underscores(image->markers[image->marker_count - 1]))
+            image->markers[image->marker_count - 1] = name;
+    }
+    free(found.items);
+}
+
 void functions_build(struct image *image, const struct image_options *options)
 {
     /* Symbols that place nothing go to the back, where only look-ups by name see them. */
@@ -282,6 +303,7 @@ void functions_build(struct image *image, const struct image_options *options)
         functions_deinit(image);
         build(image, options, &sorted);
     }
+    list_markers(image);
 }
 
 void functions_deinit(struct image *image)
@@ -290,6 +312,7 @@ void functions_deinit(struct image *image)
     free(image->functions);
     free(image->extents);
     free(image->aliases);
+    free(image->markers);
     free(image->state->function_files);
     image->aliases = NULL;
     image->function_count = image->extent_count = image->alias_count = 0;

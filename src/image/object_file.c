@@ -214,6 +214,8 @@ void object_file_read_symbols(struct image *image)
                                .name = symbol->name,
                                .file = NO_INDEX,
                                .kind = kind_of(symbol),
+                               .looks_like_code = (symbol->flags & BSF_GLOBAL) &&
+                                                  (symbol->section->flags & SEC_CODE),
                                .binding = symbol->flags & BSF_GLOBAL ? BINDING_GLOBAL
                                           : symbol->flags & BSF_WEAK ? BINDING_WEAK
                                                                      : BINDING_LOCAL,

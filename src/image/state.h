@@ -22,7 +22,8 @@ struct symbol {
     uint8_t kind;    /* enum symbol_kind */
     uint8_t binding; /* enum symbol_binding */
     char mode;
-    bool is_called; /* a local label that some instruction calls */
+    bool looks_like_code; /* to nm, which shows it as T or W */
+    bool is_called;       /* a local label that some instruction calls */
 };
 
 struct symbols {

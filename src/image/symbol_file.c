@@ -61,9 +61,11 @@ struct error *symbol_file_read(struct image *image, const char *path)
     struct error *error = input_read_text(path, size_limit, &state->symbol_file_text);
     if (error)
         return error;
-    for (size_t i = 0; i < state->symbols.count; i++)
+    for (size_t i = 0; i < state->symbols.count; i++) {
+        state->symbols.items[i].looks_like_code = false;
         if (state->symbols.items[i].kind <= SYMBOL_LABEL)
             state->symbols.items[i].kind = SYMBOL_OTHER;
+    }
 
     size_t found = 0, number = 1;
     for (char *rest = state->symbol_file_text, *line; (line = text_take_line(&rest)); number++) {
@@ -79,6 +81,7 @@ struct error *symbol_file_read(struct image *image, const char *path)
             symbol.binding = type == 't'   ? BINDING_LOCAL
                              : type == 'T' ? BINDING_GLOBAL
                                            : BINDING_WEAK;
+            symbol.looks_like_code = true;
             symbols_add(image, symbol);
             found++;
         }

@@ -18,11 +18,6 @@ static void put_address(struct output *output, const struct function *function, 
 
 static struct error *write_arcs(struct report_context *context, struct output *output)
 {
-    static const char *const kinds[] = {
-        [ARC_CALL] = "call", [ARC_TAIL] = "tail", [ARC_INDIRECT] = "indirect"};
-    static const char *const origins[] = {
-        [ORIGIN_PROFILE] = "profile", [ORIGIN_INFERRED] = "inferred", [ORIGIN_STATIC] = "static"};
-
     const struct image *image = context->image;
     const struct graph *filtered = context->graph;
     const struct arc *arcs = filtered ? filtered->arcs : context->analysis->arcs.items;
@@ -33,8 +28,8 @@ static struct error *write_arcs(struct report_context *context, struct output *o
         put_field(output, image_name(image, arcs[i].callee));
         put_uint(output, arcs[i].count, 0);
         put_char(output, '\t');
-        put_field(output, kinds[arcs[i].kind]);
-        put_field(output, origins[arcs[i].origin]);
+        put_field(output, arc_kind_name(&arcs[i]));
+        put_field(output, arc_origin_name(&arcs[i]));
         put_address(output, &image->functions[arcs[i].caller], '\t');
         put_address(output, &image->functions[arcs[i].callee], '\n');
     }

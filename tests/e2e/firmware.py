@@ -48,8 +48,8 @@ class Program:
             merged[back // bucket * bucket, self.back(callee, "call mcount")] += count
         return [(*key, count) for key, count in merged.items()]
 
-    def histogram(self, samples=(), width=4):
-        return harness.histogram(min(self.entry.values()), self.elf.here, samples, width)
+    def histogram(self, samples=(), width=4, rate=100):
+        return harness.histogram(min(self.entry.values()), self.elf.here, samples, width, rate)
 
 
 class TestCase(harness.TestCase):
