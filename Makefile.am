@@ -2,6 +2,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla $(WERROR)
 
+ARFLAGS = cr
 noinst_LIBRARIES = libnios-gprof.a
 libnios_gprof_a_SOURCES =
 nodist_libnios_gprof_a_SOURCES =

@@ -4,11 +4,14 @@
 
 #include "nios-gprof/error.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
 
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 PRINTF_LIKE(1) char *text_format(const char *format, ...) __attribute__((returns_nonnull));
+__attribute__((format(printf, 1, 0), returns_nonnull)) char *text_format_list(const char *format,
+                                                                              va_list arguments);
 
 /* Printable text is valid UTF-8 without control characters, so it is safe on a terminal, on one
    line and in one tab-separated field. */

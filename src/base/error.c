@@ -4,13 +4,12 @@
 #include "nios-gprof/text.h"
 
 #include <errno.h>
-#include <libiberty/libiberty.h>
 
 /* Messages quote paths and input, which must not reach the terminal as control codes. */
 __attribute__((format(printf, 1, 0))) static char *format_message(const char *format,
                                                                   va_list arguments)
 {
-    char *raw = xvasprintf(format, arguments);
+    char *raw = text_format_list(format, arguments);
     char *message = text_printable(raw);
     free(raw);
     return message;
