@@ -43,19 +43,17 @@ static enum placement place_in_extent(const struct witness *witness, uint32_t in
     uint64_t depth = self - image->extents[index].start;
     if (depth == 0)
         return PLAUSIBLE;
-    if (!witness->hooks_visible)
+    /* Simulators record calls in code that does not call mcount. */
+    if (!witness->hooks_visible ||
+        !function_calls_hook(image, witness->calls, image->extents[index].function))
         return depth <= PROLOGUE_BYTES ? PLAUSIBLE : MISPLACED;
 
     struct static_calls made = call_index_of_extent(witness->calls, index);
     for (size_t i = LOWER_BOUND(made.items, made.count, return_address, self);
          i < made.count && made.items[i].address <= self; i++) {
-        const struct static_call *call = &made.items[i];
         /* Some runtimes step back from the return address, to the call or just into it. */
-        if (call_is_to_hook(image, call))
+        if (call_is_to_hook(image, &made.items[i]))
             return AT_HOOK;
-        /* This may be a call to mcount that the scanner could not follow. */
-        if (image->functions[call->callee].flags & FUNCTION_PSEUDO)
-            return PLAUSIBLE;
     }
     return depth <= NEAR_ENTRY_BYTES ? PLAUSIBLE : MISPLACED;
 }
