@@ -1,1 +1,35 @@
-# runtime
+libnios_gprof_a_SOURCES += \
+	src/read/runtime_dump.c \
+	src/read/runtime_dump.h \
+	src/read/runtime_dump_identity.c \
+	src/read/runtime_dump_lines.c
+
+# The firmware runtime is installed as source.
+runtimedir = $(pkgdatadir)/runtime
+dist_runtime_DATA = \
+	src/runtime/LICENSE \
+	src/runtime/nios_gprof.c \
+	src/runtime/nios_gprof.h \
+	src/runtime/nios_gprof_cortex_m.S \
+	src/runtime/nios_gprof_nios2.S \
+	src/runtime/nios_gprof_port.h \
+	src/runtime/nios_gprof_rv32.S
+
+EXTRA_DIST += \
+	tests/firmware/allocations.c \
+	tests/firmware/board.h \
+	tests/firmware/boards.py \
+	tests/firmware/build-nios2-toolchain \
+	tests/firmware/calls.c \
+	tests/firmware/check.py \
+	tests/firmware/cortex_m.c \
+	tests/firmware/firmware.ld \
+	tests/firmware/nios2.c \
+	tests/firmware/riscv.c \
+	tests/firmware/start.c \
+	tests/firmware/workload.c
+
+# Needs cross compilers and QEMU, so it is no part of `make check`. PORTS=riscv picks one port.
+.PHONY: check-firmware
+check-firmware: nios-gprof$(EXEEXT)
+	$(PYTHON) -B $(srcdir)/tests/firmware/check.py ./nios-gprof$(EXEEXT) $(PORTS)

@@ -56,5 +56,6 @@ extern const struct envelope raw_memory_envelope, memory_records_envelope;
 extern const struct envelope nuclei_console_envelope;
 extern const struct envelope listing_envelope;
 extern const struct envelope nios_console_envelope;
+extern const struct envelope runtime_dump_envelope;
 
 #endif

@@ -1,0 +1,86 @@
+/* QEMU's 10m50-ghrd board. */
+#include "board.h"
+
+#define UART ((volatile uint32_t *)0xf8001600)
+#define TIMER ((volatile uint32_t *)0xf8001440)
+
+enum { CLOCK = 75000000, STATUS = 0, IENABLE = 3 };
+
+/* A trap resumes at ea, and an interrupt one instruction before. */
+__asm__(".macro each_register operation\n"
+        ".set offset, 0\n"
+        ".irp name, at,r2,r3,r4,r5,r6,r7,r8,r9,r10,r11,r12,r13,r14,r15,ra,ea,et\n"
+        "\\operation \\name, offset(sp)\n"
+        ".set offset, offset + 4\n"
+        ".endr\n"
+        ".endm\n"
+        ".pushsection .vectors, \"ax\"\n"
+        ".set noat\n"
+        ".type exception, @function\n"
+        "exception: addi sp, sp, -72; rdctl et, estatus\n"
+        "each_register stw\n"
+        "call dispatch; ldw r3, 64(sp); sub r3, r3, r2; stw r3, 64(sp)\n"
+        "each_register ldw\n"
+        "wrctl estatus, et; addi sp, sp, 72; eret\n"
+        ".size exception, . - exception\n"
+        ".globl _start; .type _start, @function\n"
+        "_start: movia sp, main_stack; call run\n"
+        ".size _start, . - _start\n"
+        ".set at\n"
+        ".popsection");
+
+UNPROFILED void board_put(char character)
+{
+    while (!(UART[5] & 0x20))
+        continue;
+    UART[0] = (uint8_t)character;
+}
+
+UNPROFILED void board_timer(uint32_t rate)
+{
+    TIMER[1] = 8;
+    if (rate) {
+        TIMER[2] = (CLOCK / rate - 1) & 0xffff;
+        TIMER[3] = (CLOCK / rate - 1) >> 16;
+        TIMER[1] = 7;
+    }
+}
+
+UNPROFILED void board_request(void)
+{
+    __asm__ volatile("trap" ::: "memory");
+}
+
+AS_WRITTEN static void timer_handler(void)
+{
+    TIMER[0] = 0;
+    nios_gprof_tick();
+    on_tick();
+}
+
+AS_WRITTEN static void request_handler(void)
+{
+    __builtin_wrctl(STATUS, 1);
+    on_request();
+    __builtin_wrctl(STATUS, 0);
+}
+
+/* Returns how far to step back. The exception register holds the cause, and 3 is a trap. */
+UNPROFILED __attribute__((used)) static uint32_t dispatch(void)
+{
+    enum { EXCEPTION = 7, TRAP = 3 };
+    if ((__builtin_rdctl(EXCEPTION) >> 2 & 31) == TRAP) {
+        request_handler();
+        return 0;
+    }
+    timer_handler();
+    return 4;
+}
+
+UNPROFILED __attribute__((used)) static void run(void)
+{
+    __builtin_wrctl(IENABLE, 1);
+    __builtin_wrctl(STATUS, 1);
+    boot();
+    __asm__ volatile("movi r4, 0; movi r5, 0; break 1"); /* semihosting's exit */
+}
