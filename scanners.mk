@@ -16,7 +16,14 @@ libnios_gprof_a_SOURCES += \
 	isa/tracker_values.c \
 	isa/vax.c \
 	isa/x86.c \
-	src/analysis/calls.c
+	src/analysis/calls.c \
+	src/report/disassembly/disassembly.c \
+	src/report/disassembly/function_listing.c \
+	src/report/disassembly/function_listing.h \
+	src/report/disassembly/printer.c \
+	src/report/disassembly/printer.h \
+	src/report/disassembly/rows.c \
+	src/report/disassembly/rows.h
 
 EXTRA_DIST += \
 	testdata/zoo

@@ -1,0 +1,124 @@
+/* The annotated disassembly: which functions it lists, and in what order. */
+#include "src/report/disassembly/function_listing.h"
+#include "src/report/text/style.h"
+
+/* A function is hot if it has this percentage of the samples, or is among the hottest few. */
+#define HOT_PERCENT 1.0
+enum { ALWAYS_HOT = 5 };
+
+struct candidate {
+    double samples;
+    uint32_t function;
+};
+
+struct candidates {
+    struct candidate *items;
+    size_t count, capacity;
+};
+
+static int hottest_first(const void *left_item, const void *right_item)
+{
+    const struct candidate *left = left_item, *right = right_item;
+    int order = COMPARE(right->samples, left->samples);
+    return order ? order : COMPARE(left->function, right->function);
+}
+
+static void keep_hot(struct candidates *candidates, const struct report_context *context)
+{
+    double threshold = context->options->threshold;
+    double least =
+        (threshold < 0 ? HOT_PERCENT : threshold) / 100 * (double)context->analysis->total_samples;
+    size_t kept = 0;
+    while (kept < candidates->count &&
+           (candidates->items[kept].samples >= least || (threshold < 0 && kept < ALWAYS_HOT)))
+        kept++;
+    candidates->count = kept;
+}
+
+/* Without samples nothing is hot, so then all functions are listed. */
+static void choose(struct candidates *candidates, const struct report_context *context)
+{
+    const struct analysis *analysis = context->analysis;
+    bool only_hot = analysis->total_samples > 0 && !context->options->show_unused &&
+                    !selection_is_narrowed(context->selection, FILTER_DISASSEMBLY);
+
+    for (uint32_t i = 0; i < context->image->function_count; i++)
+        if (context->image->functions[i].extent != NO_INDEX &&
+            (analysis->samples[i] > 0 || !only_hot) && is_selected(context, FILTER_DISASSEMBLY, i))
+            *ARRAY_PUSH(candidates) = (struct candidate){analysis->samples[i], i};
+    if (candidates->count > 1)
+        qsort(candidates->items, candidates->count, sizeof *candidates->items, hottest_first);
+    if (only_hot)
+        keep_hot(candidates, context);
+}
+
+static void put_title(struct output *output, const struct report_context *context,
+                      const struct candidates *candidates)
+{
+    const struct analysis *analysis = context->analysis;
+    double samples = 0;
+    for (size_t i = 0; i < candidates->count; i++)
+        samples += candidates->items[i].samples;
+
+    put_format(output, "%sAnnotated disassembly of %zu function%s",
+               context->follows_report ? PAGE_BREAK : "", candidates->count,
+               candidates->count == 1 ? "" : "s");
+    if (analysis->total_samples > 0)
+        put_format(output, ", with %.2f%% of the samples. A bin covers %.0f bytes",
+                   100 * samples / (double)analysis->total_samples, analysis->bin_bytes);
+    put_string(output, ".\n");
+}
+
+static const char explanation[] =
+    "\n"
+    " samples  how often the program counter was found in a bin. A ~ marks a bin that\n"
+    "          another function shares, so that this part of it is an estimate.\n"
+    " share    those samples as a percentage of the function's.\n"
+    " / | \\    one bin covers all these instructions, and the profile cannot say which\n"
+    "          of them its samples belong to.\n"
+    " ;        the calls that were recorded there. Tail calls leave no record of their\n"
+    "          own, so their counts are inferred.\n"
+    "\n"
+    "An interrupt waits for the instruction in progress, so the time of a slow one\n"
+    "often shows on the next.\n";
+
+static struct error *cannot_print(const struct image *image)
+{
+    if (!image->isa)
+        return error_with_hint(
+            error_create("%s: cannot disassemble: machine %u is not a known instruction set",
+                         image->path, image->target.machine),
+            "if it is one of --list-isas, name it with --isa");
+    return error_with_hint(
+        error_create("%s: cannot disassemble: the libopcodes in use lacks %s", image->path,
+                     image->isa->opcodes(&image->target, 0).architecture),
+        "build nios-gprof against a libopcodes that has it; the other reports do not need one");
+}
+
+static struct error *write_disassembly(struct report_context *context, struct output *output)
+{
+    const struct image *image = context->image;
+    struct printer *printer = image->isa ? printer_create(image->isa, &image->target) : NULL;
+    if (!printer)
+        return cannot_print(image);
+
+    struct candidates candidates = {0};
+    struct function_lister lister = {.context = context, .output = output, .printer = printer};
+    choose(&candidates, context);
+    if (candidates.count == 0)
+        notice_add(context->notices, "there is nothing to disassemble: no function with code in "
+                                     "the image is hot or was chosen; -z lists them all");
+    put_title(output, context, &candidates);
+    for (size_t i = 0; i < candidates.count; i++)
+        list_function(&lister, candidates.items[i].function);
+    if (!context->options->brief)
+        put_string(output, explanation);
+
+    function_lister_deinit(&lister);
+    free(candidates.items);
+    printer_destroy(printer);
+    return NULL;
+}
+
+const struct report report_disassembly = {
+    .name = "disassembly", .needs = NEEDS_GRAPH | NEEDS_ADDRESSES, .write = write_disassembly};

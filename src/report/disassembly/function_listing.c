@@ -1,0 +1,334 @@
+#include "src/report/disassembly/function_listing.h"
+
+#include "nios-gprof/sort.h"
+#include "nios-gprof/text.h"
+#include "src/report/text/style.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    SAMPLES_WIDTH = 9,
+    SHARE_WIDTH = 7,
+    /* Both, their marks and the bracket. */
+    MARGIN_WIDTH = SAMPLES_WIDTH + 1 + SHARE_WIDTH + 1 + 3,
+    MNEMONIC_WIDTH = 8,
+    MAX_QUOTED_BYTES = 160,
+};
+
+/* Percentages of a function's samples. */
+#define HOT_SHARE 5.0
+#define WARM_SHARE 0.5
+
+#define BOLD "\033[1m"
+#define RED "\033[31m"
+#define GREEN "\033[32m"
+#define CYAN "\033[36m"
+#define PLAIN "\033[m"
+
+/* The walk through the rows of one part. */
+struct position {
+    uint32_t function;
+    struct source_line line;
+    size_t rows_left_in_bin;
+    const char *colour; /* of that bin */
+    struct static_calls calls;
+    size_t next_call, next_site;
+};
+
+static void put_colour(const struct function_lister *lister, const char *colour)
+{
+    if (colour && lister->context->options->colour)
+        put_string(lister->output, colour);
+}
+
+static void put_samples(struct output *output, double samples, int width)
+{
+    put_fixed(output, samples, width, fabs(samples - round(samples)) < 1e-6 ? 0 : 1);
+}
+
+static void put_count(struct output *output, uint64_t count, const char *noun)
+{
+    put_uint(output, count, 0);
+    put_char(output, ' ');
+    put_string(output, noun);
+    put_string(output, count == 1 ? "" : "s");
+}
+
+static const struct source_text *source_of(struct function_lister *lister,
+                                           const struct source_file *file)
+{
+    while (lister->sources.count <= file->index)
+        ARRAY_PUSH(&lister->sources)->state = SOURCE_UNTRIED;
+    struct quoted_source *source = &lister->sources.items[file->index];
+    if (source->state == SOURCE_UNTRIED) {
+        struct error *error =
+            source_text_find(&source->text, file, lister->context->options->source_path);
+        source->state = error ? SOURCE_MISSING : SOURCE_OPEN;
+        if (error && lister->missing_count++ == 0)
+            lister->first_missing = file;
+        error_destroy(error);
+    }
+    return source->state == SOURCE_OPEN ? &source->text : NULL;
+}
+
+static void put_quoted(struct output *output, struct text_line line)
+{
+    while (line.size > 0 && isblank((unsigned char)*line.bytes))
+        line.bytes++, line.size--;
+    size_t size = MIN(line.size, MAX_QUOTED_BYTES);
+    while (size > 0 && size < line.size && (line.bytes[size] & 0xc0) == 0x80)
+        size--; /* not within a character */
+
+    char copy[MAX_QUOTED_BYTES + 1];
+    for (size_t i = 0; i < size; i++)
+        copy[i] = (char)(line.bytes[i] == '\t' || !line.bytes[i] ? ' ' : line.bytes[i]);
+    copy[size] = '\0';
+    put_string(output, size ? "  " : "");
+    put_printable(output, copy);
+    put_string(output, size < line.size ? "..." : "");
+}
+
+static void put_source_line(struct function_lister *lister, struct position *position,
+                            uint64_t address)
+{
+    struct output *output = lister->output;
+    struct source_line previous = position->line, *line = &position->line;
+    if (address < previous.end)
+        return;
+    if (!image_line_at(lister->context->image, address, line))
+        line->file = NULL;
+    if (!line->file || (line->file == previous.file && line->line == previous.line))
+        return;
+
+    put_spaces(output, MARGIN_WIDTH - 2);
+    put_string(output, position->rows_left_in_bin ? "| " : "  ");
+    put_colour(lister, CYAN);
+    put_file_name(output, lister->context, line->file);
+    put_char(output, ':');
+    put_uint(output, line->line, 0);
+    const struct source_text *text = source_of(lister, line->file);
+    if (text && line->line - 1 < text->lines.count)
+        put_quoted(output, text->lines.items[line->line - 1]);
+    put_colour(lister, PLAIN);
+    put_char(output, '\n');
+}
+
+static void put_margin(const struct function_lister *lister, struct position *position,
+                       const struct instruction_row *row)
+{
+    struct output *output = lister->output;
+    if (row->bin_rows == 0) {
+        size_t left = position->rows_left_in_bin;
+        position->colour = left ? position->colour : NULL;
+        put_colour(lister, position->colour);
+        put_spaces(output, MARGIN_WIDTH - 2);
+        put_string(output, left > 1 ? "| " : left == 1 ? "\\ " : "  ");
+        position->rows_left_in_bin -= left > 0;
+        return;
+    }
+    double total = lister->context->analysis->samples[position->function];
+    double share = total > 0 ? 100 * row->samples / total : 0;
+    position->colour = share >= HOT_SHARE ? RED : share >= WARM_SHARE ? GREEN : NULL;
+    position->rows_left_in_bin = row->bin_rows - 1;
+    put_colour(lister, position->colour);
+    put_samples(output, row->samples, SAMPLES_WIDTH);
+    put_char(output, row->bin_is_shared ? '~' : ' ');
+    put_fixed(output, share, SHARE_WIDTH, 2);
+    put_string(output, row->bin_rows > 1 ? "% / " : "%   ");
+}
+
+/* Lines up the operands, and reduces any other run of blanks to one. */
+static void put_tidied(struct output *output, const char *text, size_t size)
+{
+    bool in_mnemonic = true;
+    for (size_t at = 0; at < size;) {
+        size_t word = MIN(strcspn(text + at, " \t\n"), size - at);
+        put_bytes(output, text + at, word);
+        at += word;
+        at += strspn(text + at, " \t\n");
+        if (at < size)
+            put_spaces(output, in_mnemonic ? MAX(MNEMONIC_WIDTH - (int)word, 1) : 1);
+        in_mnemonic &= word == 0;
+    }
+}
+
+/* Returns the function if it names one by its entry. Within the function, the offset is enough. */
+static uint32_t put_symbol(const struct function_lister *lister, const struct position *position,
+                           uint64_t address)
+{
+    const struct image *image = lister->context->image;
+    uint32_t entered = image_function_entered_at(image, address);
+    uint32_t function = entered != NO_INDEX ? entered : image_function_at(image, address);
+    if (function == image->unknown)
+        return NO_INDEX;
+
+    uint64_t entry = image->functions[function].address;
+    put_string(lister->output, " <");
+    if (function != position->function || entered != NO_INDEX)
+        put_string(lister->output, image_name(image, function));
+    if (entered == NO_INDEX) {
+        put_char(lister->output, address < entry ? '-' : '+');
+        put_hex(lister->output, address < entry ? entry - address : address - entry);
+    }
+    put_char(lister->output, '>');
+    return entered;
+}
+
+static uint32_t put_instruction(const struct function_lister *lister,
+                                const struct position *position,
+                                const struct instruction_text *text)
+{
+    size_t size = strlen(text->text);
+    if (!text->address_end) {
+        put_tidied(lister->output, text->text, size);
+        return NO_INDEX;
+    }
+    put_tidied(lister->output, text->text, text->address_end);
+    uint32_t named = put_symbol(lister, position, text->address);
+    for (const char *rest = text->text + text->address_end; *rest; rest++)
+        if (!isspace((unsigned char)*rest))
+            put_char(lister->output, *rest);
+        else if (rest[1] && !isspace((unsigned char)rest[1]))
+            put_char(lister->output, ' ');
+    return named;
+}
+
+/* What the code says that the row calls, or NO_INDEX. */
+static uint32_t static_callee(const struct image *image, struct position *position, uint64_t end)
+{
+    uint32_t callee = NO_INDEX;
+    while (position->next_call < position->calls.count &&
+           position->calls.items[position->next_call].address < end)
+        callee = position->calls.items[position->next_call++].callee;
+    return callee == image->indirect_child || callee == image->unknown ? NO_INDEX : callee;
+}
+
+/* Names every callee, except the only one when the instruction has just named it. */
+static void put_calls(const struct function_lister *lister, struct position *position,
+                      const struct instruction_row *row, uint32_t named)
+{
+    const struct analysis *analysis = lister->context->analysis;
+    const struct site_arc *sites = analysis->sites.items;
+    struct output *output = lister->output;
+    uint32_t callee = static_callee(analysis->image, position, row->end);
+    const char *separator = "  ; ";
+    size_t first = position->next_site, end = first;
+    while (end < analysis->sites.count && sites[end].address < row->end)
+        end++;
+    position->next_site = end;
+
+    for (size_t i = first; i < end; i++) {
+        const struct arc *arc = &sites[i].arc;
+        if (arc->count == 0)
+            continue;
+        put_string(output, separator);
+        put_count(output, arc->count, "call");
+        if (arc->callee != named || end - first > 1) {
+            put_string(output, " to ");
+            put_string(output, image_name(analysis->image, arc->callee));
+        }
+        put_string(output, arc->origin == ORIGIN_INFERRED ? " (inferred)" : "");
+        separator = ", ";
+        callee = callee == arc->callee ? NO_INDEX : callee;
+    }
+    if (callee != NO_INDEX && callee != named) {
+        put_string(output, separator);
+        put_string(output, image_name(analysis->image, callee));
+    }
+}
+
+static int address_width(const struct image *image)
+{
+    int digits = (int)strlen("address");
+    while (digits < 16 && image->extents[image->extent_count - 1].end >> 4 * digits)
+        digits++;
+    return digits;
+}
+
+static void list_extent(struct function_lister *lister, uint32_t index)
+{
+    const struct analysis *analysis = lister->context->analysis;
+    const struct extent *extent = &analysis->image->extents[index];
+    struct output *output = lister->output;
+    int width = address_width(analysis->image);
+    struct position position = {
+        .function = extent->function,
+        .calls = call_index_of_extent(analysis->calls, index),
+        .next_site =
+            LOWER_BOUND(analysis->sites.items, analysis->sites.count, address, extent->start),
+    };
+
+    instruction_rows_load(&lister->rows, analysis, lister->printer, extent);
+    for (size_t i = 0; i < lister->rows.count; i++) {
+        const struct instruction_row *row = &lister->rows.items[i];
+        if (!row->is_data)
+            put_source_line(lister, &position, row->address);
+        put_margin(lister, &position, row);
+        put_format(output, "  %*" PRIx64 "  ", width, row->address);
+        uint32_t named = NO_INDEX;
+        if (row->is_data)
+            put_string(output, row->text.text);
+        else
+            named = put_instruction(lister, &position, &row->text);
+        put_calls(lister, &position, row, named);
+        put_colour(lister, position.colour ? PLAIN : NULL);
+        put_char(output, '\n');
+    }
+}
+
+static void put_heading(const struct function_lister *lister, uint32_t function)
+{
+    const struct analysis *analysis = lister->context->analysis;
+    const struct graph_node *node = &lister->context->graph->nodes[function];
+    struct output *output = lister->output;
+    double samples = analysis->samples[function];
+
+    put_char(output, '\n');
+    put_colour(lister, BOLD);
+    put_function(output, lister->context, function);
+    put_colour(lister, PLAIN);
+    put_string(output, ": ");
+    put_samples(output, samples, 0);
+    put_string(output, samples == 1 ? " sample" : " samples");
+    if (samples > 0)
+        put_format(output, " (%.2f%% of all)", 100 * samples / (double)analysis->total_samples);
+    if (node->calls + node->self_calls > 0) {
+        put_string(output, ", ");
+        put_count(output, node->calls + node->self_calls, "call");
+    }
+    put_format(output, "\n%*s %*s     %*s  instruction\n", SAMPLES_WIDTH, "samples",
+               SHARE_WIDTH + 1, "share", address_width(analysis->image), "address");
+}
+
+void list_function(struct function_lister *lister, uint32_t function)
+{
+    const struct image *image = lister->context->image;
+    put_heading(lister, function);
+    for (uint32_t i = image->functions[function].extent; i != NO_INDEX;
+         i = image->extents[i].next) {
+        list_extent(lister, i);
+        if (image->extents[i].next != NO_INDEX) {
+            put_spaces(lister->output, MARGIN_WIDTH + 2);
+            put_string(lister->output, "...\n");
+        }
+    }
+}
+
+void function_lister_deinit(struct function_lister *lister)
+{
+    if (lister->missing_count == 1)
+        notice_add(lister->context->notices,
+                   "%s: cannot find this source file; name its directory with -I",
+                   lister->first_missing->name);
+    else if (lister->missing_count > 1)
+        notice_add(lister->context->notices,
+                   "%s: cannot find this source file, nor %zu more; name their directories with -I",
+                   lister->first_missing->name, lister->missing_count - 1);
+    for (size_t i = 0; i < lister->sources.count; i++)
+        if (lister->sources.items[i].state == SOURCE_OPEN)
+            source_text_close(&lister->sources.items[i].text);
+    free(lister->sources.items);
+    instruction_rows_deinit(&lister->rows);
+}

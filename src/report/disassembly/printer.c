@@ -1,0 +1,141 @@
+/* The adapter for libopcodes. */
+#include "src/report/disassembly/printer.h"
+
+#include "nios-gprof/memory.h"
+
+#include <dis-asm.h>
+
+struct printer {
+    const struct isa *isa;
+    const struct target *target;
+
+    char mode;                /* that libopcodes is set up for */
+    disassembler_ftype print; /* NULL if it is not */
+    struct disassemble_info info;
+    char options[64]; /* a copy, as libopcodes may write to it */
+};
+
+PRINTF_LIKE(2) static int append(void *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    instruction_append_list(text, format, arguments);
+    va_end(arguments);
+    return 0;
+}
+
+PRINTF_LIKE(3)
+static int append_styled(void *text, enum disassembler_style style, const char *format, ...)
+{
+    (void)style;
+    va_list arguments;
+    va_start(arguments, format);
+    instruction_append_list(text, format, arguments);
+    va_end(arguments);
+    return 0;
+}
+
+static void append_address(bfd_vma address, struct disassemble_info *info)
+{
+    const struct printer *printer = info->application_data;
+    instruction_append_address(info->stream,
+                               printer->target->pointer_bytes == 8 ? address : (uint32_t)address);
+}
+
+static void ignore_memory_error(int status, bfd_vma address, struct disassemble_info *info)
+{
+    (void)status, (void)address, (void)info;
+}
+
+static struct opcodes_setup setup_for(const struct printer *printer, char mode)
+{
+    const struct isa *isa = printer->isa;
+    return isa->opcodes ? isa->opcodes(printer->target, mode) : (struct opcodes_setup){0};
+}
+
+static void close_opcodes(struct printer *printer)
+{
+    if (printer->print)
+        disassemble_free_target(&printer->info);
+    printer->print = NULL;
+}
+
+static void open_opcodes(struct printer *printer, char mode)
+{
+    struct opcodes_setup setup = setup_for(printer, mode);
+    const bfd_arch_info_type *architecture =
+        setup.architecture ? bfd_scan_arch(setup.architecture) : NULL;
+    printer->mode = mode;
+    if (architecture)
+        printer->print =
+            disassembler(architecture->arch, setup.big_endian, architecture->mach, NULL);
+    if (!printer->print)
+        return;
+
+    struct disassemble_info *info = &printer->info;
+    init_disassemble_info(info, NULL, append, append_styled);
+    info->application_data = printer;
+    info->arch = architecture->arch;
+    info->mach = architecture->mach;
+    info->endian = info->endian_code = setup.big_endian ? BFD_ENDIAN_BIG : BFD_ENDIAN_LITTLE;
+    info->print_address_func = append_address;
+    info->memory_error_func = ignore_memory_error;
+    if (setup.options) {
+        snprintf(printer->options, sizeof printer->options, "%s", setup.options);
+        info->disassembler_options = printer->options;
+    }
+    disassemble_init_for_target(info);
+}
+
+struct printer *printer_create(const struct isa *isa, const struct target *target)
+{
+    struct printer *printer = NEW_ZEROED(struct printer, 1);
+    printer->isa = isa;
+    printer->target = target;
+    open_opcodes(printer, 0);
+    if (printer->print || (isa->print && !setup_for(printer, 0).architecture))
+        return printer;
+    free(printer);
+    return NULL;
+}
+
+void printer_destroy(struct printer *printer)
+{
+    if (printer)
+        close_opcodes(printer);
+    free(printer);
+}
+
+static size_t print_with_opcodes(struct printer *printer, const struct code_span *span,
+                                 size_t offset, struct instruction_text *text)
+{
+    /* It takes the bytes as writable, but only reads them. */
+    struct disassemble_info *info = &printer->info;
+    info->buffer = (bfd_byte *)span->bytes;
+    info->buffer_vma = span->address;
+    info->buffer_length = span->size;
+    info->stream = text;
+    int size = printer->print(span->address + offset, info);
+    return size > 0 ? (size_t)size : 0;
+}
+
+size_t printer_print(struct printer *printer, const struct code_span *span, size_t offset,
+                     struct instruction_text *text)
+{
+    if (span->mode != printer->mode) {
+        close_opcodes(printer);
+        open_opcodes(printer, span->mode);
+    }
+    size_t left = span->size - offset, size = 0;
+    *text = (struct instruction_text){0};
+    if (printer->print)
+        size = print_with_opcodes(printer, span, offset, text);
+    else if (printer->isa->print)
+        size = printer->isa->print(printer->target, span, offset, text);
+    if (size > 0 && size <= left)
+        return size;
+
+    *text = (struct instruction_text){0};
+    instruction_append(text, ".byte\t0x%02x", span->bytes[offset]);
+    return 1;
+}
