@@ -9,16 +9,17 @@
 /* Tests of the whole file come first, in this order; then the first line that any claims; then
    the last resorts. */
 static const struct envelope *const all_envelopes[] = {
-    &gmon_file_envelope,        &espressif_partition_envelope,
-    &memory_records_envelope,   &raw_memory_envelope,
-    &nios_console_envelope,     &nuclei_console_envelope,
-    &espressif_log_envelope,    &listing_envelope,
-    &unusual_bsd_file_envelope, NULL,
-/* Tests of the whole file come first, in this order; then the first line that any claims. */
-static const struct envelope *const envelopes[] = {
     &gmon_file_envelope,
+    &espressif_partition_envelope,
+    &memory_records_envelope,
+    &raw_memory_envelope,
     &nios_console_envelope,
     &runtime_dump_envelope,
+    &nuclei_console_envelope,
+    &espressif_log_envelope,
+    &listing_envelope,
+    &unusual_bsd_file_envelope,
+    NULL,
 };
 
 enum { MOST_DAMAGE_NOTICES = 10 };
