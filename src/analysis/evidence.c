@@ -12,13 +12,25 @@ enum {
     PROLOGUE_BYTES = 72,
 };
 
+/* A simulator records calls by itself, though the image may carry an unused mcount. */
+static bool code_calls_hook(const struct witness *witness)
+{
+    const struct image *image = witness->image;
+    if (!image->isa || !image_has_hook(image))
+        return false;
+    for (size_t i = 0; i < witness->selves.count; i++)
+        if (function_calls_hook(image, witness->calls, image_function_at(image, witness->selves.items[i])))
+            return true;
+    for (uint32_t i = 0; i < image->function_count; i++)
+        if (function_calls_hook(image, witness->calls, i))
+            return true;
+    return false;
+}
+
 void witness_init(struct witness *witness, const struct image *image, struct call_index *calls,
                   const struct profile *profile)
 {
-    *witness = (struct witness){.image = image,
-                                .calls = calls,
-                                .profile = profile,
-                                .hooks_visible = image->isa && image_has_hook(image)};
+    *witness = (struct witness){.image = image, .calls = calls, .profile = profile};
     size_t step = profile->arcs.count / MAX_WITNESSES + 1, kept = 0;
     for (size_t i = 0; i < profile->arcs.count; i += step)
         *ARRAY_PUSH(&witness->selves) = code_address(image, profile->arcs.items[i].self);
@@ -28,6 +40,7 @@ void witness_init(struct witness *witness, const struct image *image, struct cal
         if (kept == 0 || selves[i] != selves[kept - 1])
             selves[kept++] = selves[i];
     witness->selves.count = kept;
+    witness->hooks_visible = kept > 0 && code_calls_hook(witness);
 }
 
 void witness_deinit(struct witness *witness)
@@ -43,9 +56,7 @@ static enum placement place_in_extent(const struct witness *witness, uint32_t in
     uint64_t depth = self - image->extents[index].start;
     if (depth == 0)
         return PLAUSIBLE;
-    /* Simulators record calls in code that does not call mcount. */
-    if (!witness->hooks_visible ||
-        !function_calls_hook(image, witness->calls, image->extents[index].function))
+    if (!witness->hooks_visible)
         return depth <= PROLOGUE_BYTES ? PLAUSIBLE : MISPLACED;
 
     struct static_calls made = call_index_of_extent(witness->calls, index);
@@ -54,6 +65,9 @@ static enum placement place_in_extent(const struct witness *witness, uint32_t in
         /* Some runtimes step back from the return address, to the call or just into it. */
         if (call_is_to_hook(image, &made.items[i]))
             return AT_HOOK;
+        /* This may be a call to mcount that the scanner could not follow. */
+        if (image->functions[made.items[i].callee].flags & FUNCTION_PSEUDO)
+            return PLAUSIBLE;
     }
     return depth <= NEAR_ENTRY_BYTES ? PLAUSIBLE : MISPLACED;
 }

@@ -26,7 +26,7 @@ class Run:
 
     def body(self, index):
         rng, later = self.rng, self.names[index + 1:index + 6]
-        steps = ["pg"] if index == 0 or rng.random() < 0.85 else []
+        steps = ["pg"] if index == 0 or not later or rng.random() < 0.85 else []
         for _ in range(rng.randint(0, 3) if index else 5) if later else ():
             word = rng.choice(("call", "call", "jz", "call*") if index else ("call", "call*"))
             steps.append(word if word == "call*" else f"{word} {rng.choice(later)}")
@@ -36,7 +36,9 @@ class Run:
         return ";".join([*steps, *["nop"] * 16, rng.choice(endings)])
 
     def execute(self, name, caller, back):
-        later = self.names[self.names.index(name) + 1:]
+        # Nothing could reveal a function without mcount that only a pointer leads to.
+        later = [callee for callee in self.names[self.names.index(name) + 1:]
+                 if self.program.steps[callee][0] == "call mcount"]
         for index, step in enumerate(self.program.steps[name]):
             word, *target = step.split()
             if target == ["mcount"]:
