@@ -103,6 +103,8 @@ bool image_symbol_value(const struct image *image, const char *name, uint64_t *v
 
 /* Demangled unless the options say otherwise, and printable (text.h). */
 const char *image_name(const struct image *image, uint32_t function);
+/* The same for an alias, as a copy that the caller frees. */
+char *image_alias_name(const struct image *image, const struct alias *alias);
 /* The length of a raw symbol without its clone suffixes: 4 for "emit.isra.0". */
 size_t image_plain_length(const char *symbol);
 

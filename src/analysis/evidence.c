@@ -12,6 +12,16 @@ enum {
     PROLOGUE_BYTES = 72,
 };
 
+/* Some simulators round the callee's address as well as the caller's. */
+static bool selves_are_rounded(const struct witness *witness)
+{
+    enum { ROUNDING = 32, BEYOND_CHANCE = 4 };
+    uint64_t bits = 0;
+    for (size_t i = 0; i < witness->selves.count; i++)
+        bits |= witness->selves.items[i];
+    return witness->selves.count >= BEYOND_CHANCE && bits % ROUNDING == 0;
+}
+
 /* A simulator records calls by itself, though the image may carry an unused mcount. */
 static bool code_calls_hook(const struct witness *witness)
 {
@@ -19,7 +29,8 @@ static bool code_calls_hook(const struct witness *witness)
     if (!image->isa || !image_has_hook(image))
         return false;
     for (size_t i = 0; i < witness->selves.count; i++)
-        if (function_calls_hook(image, witness->calls, image_function_at(image, witness->selves.items[i])))
+        if (function_calls_hook(image, witness->calls,
+                                image_function_at(image, witness->selves.items[i])))
             return true;
     for (uint32_t i = 0; i < image->function_count; i++)
         if (function_calls_hook(image, witness->calls, i))
@@ -40,7 +51,7 @@ void witness_init(struct witness *witness, const struct image *image, struct cal
         if (kept == 0 || selves[i] != selves[kept - 1])
             selves[kept++] = selves[i];
     witness->selves.count = kept;
-    witness->hooks_visible = kept > 0 && code_calls_hook(witness);
+    witness->hooks_visible = kept > 0 && !selves_are_rounded(witness) && code_calls_hook(witness);
 }
 
 void witness_deinit(struct witness *witness)

@@ -41,26 +41,32 @@ void names_deinit(struct image *image)
     free(image->state->names);
 }
 
-static const char *make_name(const struct image *image, const struct function *function)
+/* NULL if the symbol is printed as it is. */
+static char *spell(const struct image *image, const char *symbol)
 {
-    struct image_state *state = image->state;
-    bool demangle = state->demangle && !(function->flags & FUNCTION_PSEUDO);
-    char *owned = demangle ? object_file_demangle(image, function->symbol) : NULL;
-    if (!text_is_printable(owned ? owned : function->symbol)) {
-        char *raw = owned;
-        owned = text_printable(raw ? raw : function->symbol);
-        free(raw);
-    }
-    if (!owned)
-        return function->symbol;
-    *ARRAY_PUSH(&state->owned_names) = owned;
-    return owned;
+    char *demangled = image->state->demangle ? object_file_demangle(image, symbol) : NULL;
+    const char *name = demangled ? demangled : symbol;
+    if (text_is_printable(name))
+        return demangled;
+    char *printable = text_printable(name);
+    free(demangled);
+    return printable;
 }
 
 const char *image_name(const struct image *image, uint32_t function)
 {
     const char **name = &image->state->names[function];
-    if (!*name)
-        *name = make_name(image, &image->functions[function]);
+    if (!*name) {
+        char *spelled = spell(image, image->functions[function].symbol);
+        if (spelled)
+            *ARRAY_PUSH(&image->state->owned_names) = spelled;
+        *name = spelled ? spelled : image->functions[function].symbol;
+    }
     return *name;
+}
+
+char *image_alias_name(const struct image *image, const struct alias *alias)
+{
+    char *spelled = spell(image, alias->symbol);
+    return spelled ? spelled : text_copy(alias->symbol);
 }
