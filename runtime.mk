@@ -33,3 +33,15 @@ EXTRA_DIST += \
 .PHONY: check-firmware
 check-firmware: nios-gprof$(EXEEXT)
 	$(PYTHON) -B $(srcdir)/tests/firmware/check.py ./nios-gprof$(EXEEXT) $(PORTS)
+
+runtime_on_host = src/runtime/nios_gprof.c tests/runtime/host_port.c tests/runtime/host_port.h
+check_PROGRAMS += \
+	tests/property/runtime_test \
+	tests/runtime/runtime_test
+tests_property_runtime_test_SOURCES = tests/property/runtime_test.c $(runtime_on_host)
+tests_runtime_runtime_test_SOURCES = tests/runtime/runtime_test.c $(runtime_on_host)
+
+EXTRA_DIST += \
+	testdata/runtime/make.sh \
+	testdata/runtime/version-1/console.log \
+	testdata/runtime/version-1/program

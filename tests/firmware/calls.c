@@ -47,7 +47,9 @@ AS_WRITTEN __attribute__((no_instrument_function)) static void mark(void)
     sink = 0;
 }
 
-#if !__STDC_HOSTED__
+#if __STDC_HOSTED__
+#include <signal.h>
+#else
 #include "board.h"
 
 /* Sized for 16 KiB of code, of which this program's 41 arcs then fill a third. */
@@ -58,7 +60,9 @@ static const struct nios_gprof_config config = {buffer, sizeof buffer, &code, 1,
 
 int main(void)
 {
-#if !__STDC_HOSTED__
+#if __STDC_HOSTED__
+    signal(SIGPROF, SIG_IGN); /* keeps the sampler out of the count */
+#else
     nios_gprof_init(&config);
     nios_gprof_start();
 #endif
