@@ -7,12 +7,18 @@
 #include <inttypes.h>
 
 enum { FORMAT_VERSION = 1, RECORD_FIELDS = 3, WIDEST_SHIFT = 16 };
-enum header_field { VERSION, RATE, SHIFT, BASE, ANCHOR, UNIT };
+enum header_field {
+    HEADER_VERSION,
+    HEADER_RATE,
+    HEADER_SHIFT,
+    HEADER_BASE,
+    HEADER_ANCHOR,
+    HEADER_UNIT
+};
 /* The runtime's counters are words: two whole ones, then a bin in each half. */
 enum { LOST_CALLS, LOST_SAMPLES, FIRST_BIN = 4 };
 /* An entry with this callee is no arc but the 65536s of a bin, whose index is its caller / 16. */
 enum { CARRY = 2, CARRY_KEY_STEP = 16 };
-#define UNPLACED_SAMPLES_ADDRESS UINT64_C(0xfffe0000)
 enum { LARGE_OUTSIDE_PERCENT = 5 };
 
 struct range {
@@ -52,17 +58,17 @@ static struct error *malformed(const struct decoder *decoder, const struct dump_
 static struct error *read_header(struct decoder *decoder, const struct dump_line *line)
 {
     const struct dump *dump = &decoder->dump;
-    if (line->field_count < UNIT || dump_field(dump, line, SHIFT) > WIDEST_SHIFT)
+    if (line->field_count < HEADER_UNIT || dump_field(dump, line, HEADER_SHIFT) > WIDEST_SHIFT)
         return malformed(decoder, line, "an impossible header");
-    decoder->rate = dump_field(dump, line, RATE);
-    decoder->shift = dump_field(dump, line, SHIFT);
-    decoder->base = dump_field(dump, line, BASE);
-    decoder->identity.anchor = dump_field(dump, line, ANCHOR);
+    decoder->rate = dump_field(dump, line, HEADER_RATE);
+    decoder->shift = dump_field(dump, line, HEADER_SHIFT);
+    decoder->base = dump_field(dump, line, HEADER_BASE);
+    decoder->identity.anchor = dump_field(dump, line, HEADER_ANCHOR);
 
     char *unit = decoder->profile.unit;
-    size_t length = MIN(line->field_count - UNIT, sizeof decoder->profile.unit - 1);
+    size_t length = MIN(line->field_count - HEADER_UNIT, sizeof decoder->profile.unit - 1);
     for (size_t i = 0; i < length; i++)
-        unit[i] = (char)dump_field(dump, line, UNIT + i);
+        unit[i] = (char)dump_field(dump, line, HEADER_UNIT + i);
     if (length == 0)
         memcpy(unit, "seconds", sizeof "seconds");
     if (!unit[0] || !text_is_printable(unit))
@@ -288,11 +294,12 @@ static struct error *read_dump(struct decoder *decoder)
     bool has_header = dump->lines.count > 0 && header->number == 0, repeated = false;
     if (has_header && (header->kind != DUMP_HEADER || header->field_count == 0))
         return malformed(decoder, header, "an impossible header");
-    if (has_header && dump_field(dump, header, VERSION) != FORMAT_VERSION)
+    if (has_header && dump_field(dump, header, HEADER_VERSION) != FORMAT_VERSION)
         return error_with_hint(error_create("%s:%" PRIu32 ": the dump is of version %" PRIu32
                                             ", and this release reads version %d",
                                             decoder->reading->input->name, header->place,
-                                            dump_field(dump, header, VERSION), FORMAT_VERSION),
+                                            dump_field(dump, header, HEADER_VERSION),
+                                            FORMAT_VERSION),
                                "use the nios-gprof that came with the firmware's runtime");
     struct error *damage = dump->damage;
     dump->damage = NULL;
