@@ -1,0 +1,235 @@
+/* The call graph for Graphviz, coloured by time. */
+#include "nios-gprof/outline.h"
+#include "nios-gprof/report.h"
+#include "nios-gprof/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* In bytes. Graphviz refuses a string of over 16 KB, and escapes may be five times as long. */
+enum { LINE_BYTES = 36, LABEL_BYTES = 3 * LINE_BYTES, TOOLTIP_BYTES = 2000 };
+
+struct dot {
+    struct output *output;
+    struct ledger ledger;
+    struct outline_limits limits;
+    struct outline outline;
+};
+
+/* Graphviz reads both backslash escapes and HTML entities in a label. */
+static void put_escaped(struct output *output, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '"' || text[i] == '\\')
+            put_char(output, '\\');
+        put_char(output, text[i]);
+        if (text[i] == '&')
+            put_string(output, "amp;");
+    }
+}
+
+/* The length of the longest start of `text` that has whole characters and at most `limit` bytes. */
+static size_t fitting_length(const char *text, size_t limit)
+{
+    size_t length = strnlen(text, limit);
+    while ((text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
+static void put_text(struct output *output, const char *text)
+{
+    put_escaped(output, text, fitting_length(text, TOOLTIP_BYTES));
+}
+
+/* A copy in which the insides of templates and parameter lists have shrunk to an ellipsis. */
+static char *abbreviated(const char *name)
+{
+    char *copy = NEW_ARRAY(char, strlen(name) * sizeof "…" + 1), *end = copy;
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        bool in_operator = end - copy >= 8 && memmem(end - 8, 8, "erator", 6) && depth == 0;
+        if (depth > 0 && strchr(")>", *at))
+            depth--;
+        if (depth == 0)
+            *end++ = *at;
+        if (strchr("(<", *at) && !(in_operator && *at == '<') && depth++ == 0 && at[1] != ')')
+            end = stpcpy(end, "…");
+    }
+    *end = '\0';
+    return copy;
+}
+
+/* Wraps a long name, after a scope or a word where it can. */
+static void put_name(struct output *output, const char *name)
+{
+    char *shorter = strlen(name) > LINE_BYTES ? abbreviated(name) : text_copy(name);
+    const char *rest = shorter;
+    while (*rest && rest - shorter < LABEL_BYTES) {
+        size_t length = fitting_length(rest, LINE_BYTES), cut = length;
+        while (rest[length] && cut > 0 && !strchr(" _", rest[cut - 1]) &&
+               !(rest[cut - 1] == ':' && rest[cut] != ':'))
+            cut--;
+        length = cut > LINE_BYTES / 4 ? cut : length;
+        if (rest > shorter)
+            put_string(output, "\\n");
+        put_escaped(output, rest, length);
+        rest += length;
+    }
+    if (*rest)
+        put_string(output, "…");
+    free(shorter);
+}
+
+/* From 0 to 1, with the small shares spread out. */
+static double heat(const struct dot *dot, double time)
+{
+    return dot->ledger.time > 0 ? sqrt(MIN(time / dot->ledger.time, 1)) : 0;
+}
+
+static void put_colour(struct output *output, const char *attribute, const uint8_t ramp[3][3],
+                       double heat)
+{
+    const uint8_t *from = ramp[heat > 0.5], *to = ramp[1 + (heat > 0.5)];
+    double mix = 2 * heat - (heat > 0.5);
+    put_format(output, ", %s=\"#", attribute);
+    for (int i = 0; i < 3; i++)
+        put_format(output, "%02x", (unsigned)(from[i] + mix * (to[i] - from[i])));
+    put_char(output, '"');
+}
+
+static const uint8_t fill_ramp[3][3] = {{246, 247, 249}, {253, 200, 120}, {240, 100, 75}};
+static const uint8_t line_ramp[3][3] = {{140, 148, 160}, {217, 130, 30}, {190, 40, 30}};
+
+static void put_node(const struct dot *dot, uint32_t index)
+{
+    struct output *output = dot->output;
+    const struct ledger *ledger = &dot->ledger;
+    const struct ledger_row *row = &ledger->rows[index];
+    const char *name = image_name(ledger->image, row->function);
+    put_format(output, "  f%" PRIu32 " [label=\"", index);
+    put_name(output, name);
+    if (row->total_time > 0)
+        put_format(output, "\\nself %.1f%%, total %.1f%%", ledger_percent(ledger, row->self_time),
+                   ledger_percent(ledger, row->total_time));
+    if (row->calls > 0)
+        put_format(output, "\\n%" PRIu64 " call%s", row->calls, row->calls == 1 ? "" : "s");
+    put_string(output, "\", tooltip=\"");
+    put_text(output, name);
+    put_format(output, "\", fontsize=%.1f", 11 + 9 * heat(dot, row->self_time));
+    put_colour(output, "fillcolor", fill_ramp, heat(dot, row->self_time));
+    put_colour(output, "color", line_ramp, heat(dot, row->total_time));
+    put_format(output, ", penwidth=%.1f];\n", 1 + 1.5 * heat(dot, row->total_time));
+}
+
+static void open_cycle(const struct dot *dot, uint32_t index, size_t drawn)
+{
+    const struct graph_cycle *cycle = &dot->ledger.graph->cycles[index];
+    put_format(dot->output,
+               "  subgraph cluster_cycle%" PRIu32 " {\n"
+               "  style=\"rounded,filled\"; color=\"#8fa8d0\"; fillcolor=\"#edf2fb\";\n"
+               "  labeljust=l; label=\"cycle %" PRIu32 ": total %.1f%%",
+               index + 1, index + 1,
+               ledger_percent(&dot->ledger, cycle->self_time + cycle->child_time));
+    if (drawn < cycle->member_count)
+        put_format(dot->output, "\\l%zu of %" PRIu32 " functions\\l", drawn, cycle->member_count);
+    put_string(dot->output, "\";\n");
+}
+
+static void put_nodes(const struct dot *dot)
+{
+    const uint32_t *rows = dot->outline.rows.items;
+    for (size_t start = 0, end = 0; start < dot->outline.rows.count; start = end) {
+        uint32_t cycle = dot->ledger.rows[rows[start]].cycle;
+        while (end < dot->outline.rows.count && dot->ledger.rows[rows[end]].cycle == cycle)
+            end++;
+        if (cycle != NO_INDEX)
+            open_cycle(dot, cycle, end - start);
+        for (size_t i = start; i < end; i++)
+            put_node(dot, rows[i]);
+        if (cycle != NO_INDEX)
+            put_string(dot->output, "  }\n");
+    }
+}
+
+static void put_arc(const struct dot *dot, const struct arc *arc)
+{
+    static const char *const styles[] = {[ORIGIN_PROFILE] = "",
+                                         [ORIGIN_INFERRED] = ", style=dashed",
+                                         [ORIGIN_STATIC] = ", style=dotted, arrowhead=empty"};
+    struct output *output = dot->output;
+    double time = ledger_arc_time(&dot->ledger, arc);
+    put_format(output, "  f%" PRIu32 " -> f%" PRIu32 " [label=\"", dot->ledger.row_of[arc->caller],
+               dot->ledger.row_of[arc->callee]);
+    if (ledger_percent(&dot->ledger, time) >= 0.05)
+        put_format(output, " %.1f%%\\n", ledger_percent(&dot->ledger, time));
+    if (arc->count > 0)
+        put_format(output, " %" PRIu64 "×", arc->count);
+    put_format(output, "\", penwidth=%.1f", 1 + 3 * heat(dot, time));
+    put_colour(output, "color", line_ramp, heat(dot, time));
+    put_format(output, "%s];\n", styles[arc->origin]);
+}
+
+static void put_caption(const struct dot *dot)
+{
+    struct output *output = dot->output;
+    const struct analysis *analysis = dot->ledger.analysis;
+    char *image = text_printable(text_base_name(dot->ledger.image->path));
+    put_string(output, "  label=\"");
+    put_text(output, image);
+    put_string(output, ": ");
+    if (analysis->rate_known && analysis->total_samples > 0) {
+        put_format(output, "%g ", analysis->total_time);
+        put_text(output, analysis->unit);
+        put_string(output, " in ");
+    }
+    put_format(output, "%" PRIu64 " samples. %zu of %" PRIu32 " functions", analysis->total_samples,
+               dot->outline.rows.count, dot->ledger.row_count);
+    if (dot->limits.threshold > 0)
+        put_format(output, ", with a threshold of %g%%", dot->limits.threshold);
+    if (dot->outline.arcs_left_out > 0)
+        put_format(output, "; %zu light arcs between them are left out",
+                   dot->outline.arcs_left_out);
+    put_string(output, ".\\lFill shows self time. Totals and the shares on arcs are estimated from "
+                       "call counts.\\lDashed: inferred from the code. Dotted: in the code, but "
+                       "not recorded.\\l\";\n");
+    free(image);
+}
+
+/* Unless the user has a threshold, the graph stays small enough to read. */
+static struct outline_limits choose_limits(const struct ledger *ledger, double threshold)
+{
+    if (threshold >= 0)
+        return (struct outline_limits){threshold, SIZE_MAX, SIZE_MAX};
+    struct outline_limits limits = {.threshold = 0.5, .rows = 60, .arcs = 150};
+    /* When that is less than a sample, a function without samples may well be above it. */
+    if ((double)ledger->samples * limits.threshold / 100 < 1)
+        limits.threshold = 0;
+    return limits;
+}
+
+static struct error *write_dot(struct report_context *context, struct output *output)
+{
+    struct dot dot = {.output = output};
+    ledger_init(&dot.ledger, context->graph, context->options->show_unused);
+    dot.limits = choose_limits(&dot.ledger, context->options->threshold);
+    outline_init(&dot.outline, &dot.ledger, &dot.limits);
+
+    put_string(output,
+               "digraph profile {\n"
+               "  graph [fontname=Helvetica, fontsize=11, labeljust=l, nodesep=0.2, ranksep=0.3];\n"
+               "  node [fontname=Helvetica, shape=box, style=\"rounded,filled\"];\n"
+               "  edge [fontname=Helvetica, fontsize=10, fontcolor=\"#444b55\", arrowsize=0.7];\n");
+    put_nodes(&dot);
+    for (size_t i = 0; i < dot.outline.arcs.count; i++)
+        put_arc(&dot, dot.outline.arcs.items[i]);
+    put_caption(&dot);
+    put_string(output, "}\n");
+
+    outline_deinit(&dot.outline);
+    ledger_deinit(&dot.ledger);
+    return NULL;
+}
+
+const struct report report_dot = {
+    .name = "dot", .extensions = "dot gv", .needs = NEEDS_GRAPH, .write = write_dot};

@@ -1,0 +1,138 @@
+#include "html_spots.h"
+
+#include "nios-gprof/sampling.h"
+#include "nios-gprof/sort.h"
+#include "nios-gprof/spots.h"
+#include "nios-gprof/text.h"
+
+enum { DETAILED_FUNCTIONS = 1000, SPOTS_PER_FUNCTION = 20, SOURCE_LINE_BYTES = 200 };
+
+/* A line or a bin, with all of one function's time there. */
+struct hot_spot {
+    uint64_t key, time_key;
+    struct spot spot;
+};
+
+struct hot_spots {
+    struct hot_spot *items;
+    size_t count, capacity;
+};
+
+/* The key of a spot that has none. */
+#define NO_KEY UINT64_MAX
+
+static uint64_t line_key(const struct spot *spot)
+{
+    return spot->place.line ? (uint64_t)spot->place.file->index << 32 | spot->place.line : NO_KEY;
+}
+
+static uint64_t bin_key(const struct spot *spot)
+{
+    return spot->span->start;
+}
+
+/* Adds up a row's spots that have one key, and appends the hottest. */
+static void add_hottest(struct hot_spots *hot, const struct spots *spots, uint32_t row,
+                        uint64_t (*key_of)(const struct spot *))
+{
+    size_t count = spots->first[row + 1] - spots->first[row], distinct = 0;
+    ARRAY_RESERVE(hot, hot->count + count);
+    struct hot_spot *items = hot->items + hot->count;
+    for (size_t i = 0; i < count; i++) {
+        const struct spot *spot = &spots->times.items[spots->first[row] + i];
+        items[i] = (struct hot_spot){.key = key_of(spot), .spot = *spot};
+    }
+    SORT_BY(items, count, key);
+    for (size_t i = 0; i < count && items[i].key != NO_KEY; i++) {
+        if (distinct > 0 && items[distinct - 1].key == items[i].key)
+            items[distinct - 1].spot.time += items[i].spot.time;
+        else
+            items[distinct++] = items[i];
+        items[distinct - 1].time_key = falling_key(items[distinct - 1].spot.time);
+    }
+    SORT_BY(items, distinct, time_key);
+    hot->count += MIN(distinct, SPOTS_PER_FUNCTION);
+}
+
+static struct hot_spots find_hottest(const struct spots *spots, const uint32_t *numbers,
+                                     uint32_t row_count, uint64_t (*key_of)(const struct spot *))
+{
+    struct hot_spots hot = {0};
+    for (uint32_t row = 0; row < row_count; row++)
+        if (numbers[row] != NO_INDEX)
+            add_hottest(&hot, spots, row, key_of);
+    SORT_BY(hot.items, hot.count, key);
+    return hot;
+}
+
+/* A printable copy, with spaces for tabs and without the indentation. */
+static char *shown_text(const char *bytes, size_t size)
+{
+    char *copy = text_format("%.*s", (int)MIN(size, SOURCE_LINE_BYTES), bytes);
+    for (char *tab = copy; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    char *shown = text_printable(copy + strspn(copy, " "));
+    free(copy);
+    return shown;
+}
+
+/* For lines of one file. Without the file they still have their numbers. */
+static void put_lines_of_file(struct json_writer *writer, const struct hot_spot *lines,
+                              size_t count, const uint32_t *numbers, const char *source_path)
+{
+    struct source_text source;
+    struct error *missing = source_text_find(&source, lines->spot.place.file, source_path);
+    for (size_t i = 0; i < count; i++) {
+        const struct spot *spot = &lines[i].spot;
+        struct text_line line = {"", 0};
+        if (!missing && spot->place.line <= source.lines.count)
+            line = source.lines.items[spot->place.line - 1];
+        char *text = shown_text(line.bytes, line.size);
+        json_put_item(writer, "[i f s I s]", numbers[spot->row], spot->time, spot->place.file->name,
+                      json_count(spot->place.line), text);
+        free(text);
+    }
+    if (!missing)
+        source_text_close(&source);
+    error_destroy(missing);
+}
+
+static void put_lines(struct json_writer *writer, const struct hot_spots *lines,
+                      const uint32_t *numbers, const char *source_path)
+{
+    json_put_list(writer, "lines");
+    for (size_t start = 0, end = 0; start < lines->count; start = end) {
+        while (end < lines->count &&
+               lines->items[end].spot.place.file == lines->items[start].spot.place.file)
+            end++;
+        put_lines_of_file(writer, &lines->items[start], end - start, numbers, source_path);
+    }
+}
+
+static void put_bins(struct json_writer *writer, const struct hot_spots *bins,
+                     const uint32_t *numbers)
+{
+    json_put_list(writer, "bins");
+    for (size_t i = 0; i < bins->count; i++) {
+        const struct spot *spot = &bins->items[i].spot;
+        struct json_address address = json_address(spot->span->start);
+        json_put_item(writer, "[i f s I s]", numbers[spot->row], spot->time, address.text,
+                      json_count(spot->span->end - spot->span->start), "");
+    }
+}
+
+void html_put_spots(struct json_writer *writer, const struct ledger *ledger,
+                    const uint32_t *numbers, const char *source_path)
+{
+    uint32_t row_count = MIN(ledger->row_count, DETAILED_FUNCTIONS);
+    struct spots spots;
+    spots_init(&spots, ledger, row_count);
+    struct hot_spots lines = find_hottest(&spots, numbers, row_count, line_key);
+    struct hot_spots bins = find_hottest(&spots, numbers, row_count, bin_key);
+    json_put_member(writer, "detailedFunctions", "i", DETAILED_FUNCTIONS);
+    put_lines(writer, &lines, numbers, source_path);
+    put_bins(writer, &bins, numbers);
+    free(lines.items);
+    free(bins.items);
+    spots_deinit(&spots);
+}

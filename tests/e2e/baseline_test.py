@@ -1,0 +1,181 @@
+"""--baseline and --fail-above."""
+import json
+import re
+
+import harness
+from export_support import CALLS, SAMPLES, ExportTest
+
+VERSION_1 = harness.TESTDATA / "exports" / "version1.json"
+
+
+class BaselineTest(ExportTest):
+    def save(self, *arguments):
+        self.run_program("-o", "old.json", *arguments)
+
+    def compare(self, *arguments, baseline="old.json", status=0):
+        """The fields of each row, by name."""
+        self.text = self.run_program(f"--baseline={baseline}", *arguments, status=status).stdout
+        rows = re.findall(r"(?m)^ +((?:\d.* )?\d+ +\d+)  (\S.*)$", self.text)
+        return {name: fields.split() for fields, name in rows}
+
+    def budget(self, before, after, percent, status):
+        self.save(*self.profile(before))
+        return self.compare(f"--fail-above={percent}", *self.profile(after), status=status)
+
+
+class Changes(BaselineTest):
+    def test_time_and_calls(self):
+        self.save(*self.sample())
+        samples = {**SAMPLES, "copy": 100, "render": 210, "fresh": 90, "mcount": 500}
+        del samples["tiny"]
+        calls = {**CALLS, ("main", "parse"): 7}
+        del calls["main", "tiny"]
+        self.assertEqual(list(self.compare(*self.profile(samples, calls)).items()), [
+            ("<total>", ["9.50", "7.49", "-2.01", "-21.2%", "shrank", "54", "58"]),
+            ("copy", ["4.00", "1.00", "-3.00", "-75.0%", "shrank", "40", "40"]),
+            ("fresh", ["0.00", "0.90", "+0.90", "new", "grew", "0", "0"]),
+            ("render", ["2.00", "2.10", "+0.10", "+5.0%", "noise", "1", "1"]),
+            ("tiny", ["0.01", "0.00", "-0.01", "gone", "noise", "1", "0"]),
+            ("parse", ["1.00", "1.00", "+0.00", "+0.0%", "same", "2", "7"])])
+
+    def test_a_run_does_not_differ_from_itself(self):
+        for inputs in (self.awkward(), self.mixed_rates(), self.sample(name="unknown", rate=0),
+                       self.sample(name="wide", width=48, rate=7)):
+            self.save(*inputs)
+            self.assertEqual(list(self.compare("--fail-above=0", *inputs)), ["<total>"])
+
+    def test_clones_are_one_function(self):
+        self.save(*self.profile({"emit.isra.0": 100, "_Z3runi": 50},
+                                {("main", "emit.isra.0"): 9, ("main", "_Z3runi"): 4}))
+        after = self.profile(
+            {"emit.constprop.1": 60, "emit": 40, "_Z3runi": 10, "_Z3runi.part.0": 45},
+            {("main", "emit"): 4, ("main", "emit.constprop.1"): 5, ("main", "_Z3runi"): 4,
+             ("_Z3runi", "_Z3runi.part.0"): 3})
+        for options in ((), ("--no-demangle",)):
+            rows = self.compare(*options, *after)
+            self.assertEqual(list(rows), ["<total>", "run(int)"])
+            self.assertEqual(rows["run(int)"],
+                             ["0.50", "0.55", "+0.05", "+10.0%", "noise", "4", "4"])
+
+    def test_namesakes_are_matched_by_file(self):
+        def build(**counts):
+            elf, samples = harness.Elf(), {}
+            for file, count in counts.items():
+                elf.symbol(f"{file}.c", 0, kind="file", binding="local")
+                samples[elf.function("init", binding="local")] = count
+            return (self.write("a.elf", elf), self.write(
+                "a.gmon", harness.gmon([harness.histogram(0x1000, elf.here, samples)])))
+
+        self.save(*build(uart=100, timer=500))
+        self.assertEqual(list(self.compare(*build(timer=500, uart=300))),
+                         ["<total>", "init (uart.c)"])
+        self.save(*build(uart=100))
+        self.assertEqual(list(self.compare(*build(moved=100))), ["<total>"])
+
+    def test_another_rate_compares_by_time(self):
+        self.save(*self.profile({"a": 100, "b": 0}, rate=100))
+        rows = self.compare("--fail-above=0", *self.profile({"a": 10000, "b": 150}, rate=10000))
+        self.assertEqual(rows.keys(), {"<total>", "b"})
+        self.assertEqual(rows["b"][:5], ["0.0000", "0.0150", "+0.0150", "new", "noise"])
+
+    def test_another_unit_is_refused(self):
+        self.save(*self.sample())
+        self.assertRegex(self.refusal("--baseline=old.json", *self.sample(unit="bytes")),
+                         "old.json.*seconds.*bytes")
+        self.assertIn("--rate", self.refusal("--baseline=old.json", *self.sample(rate=0)))
+
+    def test_without_samples_only_calls_compare_and_no_budget_passes(self):
+        self.save(*self.sample())
+        after = self.profile({}, {**CALLS, ("main", "tiny"): 5})
+        self.assertEqual(self.compare(*after), {"<total>": ["54", "58"], "tiny": ["1", "5"]})
+        self.assertIn("no samples", self.refusal("--baseline=old.json", "--fail-above=5", *after))
+
+    def test_symspecs_apply_to_both_sides(self):
+        self.save(*self.profile({"work": 500, "old_name": 500, "wait": 500}))
+        after = self.profile({"work": 500, "new_name": 500, "wait": 5000})
+        self.assertEqual(self.compare("-Pwait", *after)["<total>"][:2], ["10.00", "10.00"])
+        self.assertEqual(self.compare("-pwork", *after)["<total>"][:2], ["5.00", "5.00"])
+        self.save("-pwork", *after)
+        self.assertEqual(list(self.compare("-pwork", *after)), ["<total>"])
+        self.assertIn("symspecs", self.refusal("--baseline=old.json", *after))
+
+
+class Budget(BaselineTest):
+    def test_the_total(self):
+        before = {f"f{number}": 100 for number in range(200)}
+        after = dict.fromkeys(before, 110)
+        self.assertEqual(self.budget(before, after, 9.9, 2)["<total>"][4], "OVER")
+        self.assertIn("the total grew", self.text)
+        self.budget(before, after, 10, 0)
+
+    def test_a_function_that_matters(self):
+        rows = self.budget({"a": 9000, "b": 1000}, {"a": 8500, "b": 1500}, 20, 2)
+        self.assertEqual([row[4] for row in rows.values()], ["same", "shrank", "OVER"])
+        self.budget({"a": 9000}, {"a": 8500, "new": 500}, 20, 2)
+
+    def test_not_a_function_that_does_not(self):
+        self.budget({"a": 60000, "b": 100}, {"a": 60000, "b": 500}, 20, 0)
+
+    def test_not_noise_nor_an_improvement(self):
+        self.budget({"a": 10}, {"a": 20}, 5, 0)
+        self.budget({"a": 1000}, {"a": 100}, 5, 0)
+
+    def test_the_new_export_is_written_all_the_same(self):
+        self.save(*self.profile({"a": 1000}))
+        self.compare("--fail-above=5", "-o", "new.json", *self.profile({"a": 2000}), status=2)
+        self.assertEqual(json.loads((self.folder / "new.json").read_text())["total_samples"], 2000)
+
+
+class SavedFiles(BaselineTest):
+    def test_version_1_as_people_save_it(self):
+        text = VERSION_1.read_text()
+        export = json.loads(text)
+        least = {key: export[key] for key in ("version", "rate", "total_samples")}
+        least["functions"] = [{key: function[key] for key in ("name", "samples", "calls")}
+                              for function in export["functions"] if not function["profiler"]]
+        after = self.profile({**SAMPLES, "copy": 800}, CALLS)
+        for variant in (text, "\ufeff" + text.replace("\n", "\r\n"), json.dumps(least),
+                        json.dumps(export, indent="\t", sort_keys=True),
+                        json.dumps({"later": [{}], **export, "arcs": [{"caller": ']\\"[\\'}]},
+                                   separators=(",", ":"))):
+            self.write("old.json", variant)
+            self.assertEqual(self.compare(*after), {
+                "<total>": ["9.50", "13.50", "+4.00", "+42.1%", "grew", "54", "54"],
+                "copy": ["4.00", "8.00", "+4.00", "+100.0%", "grew", "40", "40"]})
+
+    def test_today_s_export_has_all_that_version_1_had(self):
+        old, new = json.loads(VERSION_1.read_text()), self.json(*self.sample())
+        self.assertLessEqual(old.keys(), new.keys())
+        for records in ("functions", "arcs"):
+            for before, after in zip(old[records], new[records]):
+                self.assertLessEqual(before.items(), after.items())
+
+    def test_every_truncation_is_refused(self):
+        text, inputs = VERSION_1.read_text().rstrip(), self.sample()
+        for size in (*range(1, len(text), 97), len(text) - 1):
+            self.write("old.json", text[:size])
+            self.assertRegex(self.refusal("--baseline=old.json", *inputs),
+                             r"old.json:\d+: the file is cut short")
+
+    def test_other_faults_name_their_cause(self):
+        text, inputs = VERSION_1.read_text(), self.sample()
+        for content, cause in (
+                ("", "empty"), ("Flat profile:\n", "not JSON"), (text.encode("utf-16"), "UTF-16"),
+                (text + text, "more text"), ('{"name": "package"}', '"version"'),
+                ('{"version": 2, "functions": {}}', "version 2"),
+                (text.replace('"rate": 100.0', '"rate": 0'), '"rate"'),
+                (text.replace('"samples": 400', '"samples": -400'), r":\d+: .*samples"),
+                (text.replace('"samples": 400', '"samples": 4OO'), r":\d+: "),
+                ('{"a": ' + "[" * 100000 + "]", "depth")):
+            with self.subTest(cause):
+                self.write("old.json", content)
+                self.assertRegex(self.refusal("--baseline=old.json", *inputs), f"old.json.*{cause}")
+        self.assertIn("none.json", self.refusal("--baseline=none.json", *inputs))
+
+    def test_names_from_the_file_stay_text(self):
+        self.write("old.json", VERSION_1.read_text().replace('"tiny"', r'"a\n\u001b[31m"'))
+        self.assertIn("a\\x0a\\x1b[31m", self.compare(*self.sample()))
+
+
+if __name__ == "__main__":
+    harness.main()
