@@ -45,3 +45,5 @@ EXTRA_DIST += \
 	testdata/runtime/make.sh \
 	testdata/runtime/version-1/console.log \
 	testdata/runtime/version-1/program
+
+END_TO_END_TESTS += tests/e2e/runtime_dump_test.py

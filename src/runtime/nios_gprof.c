@@ -102,7 +102,9 @@ FUNCTION static uint32_t nios_gprof_bin_of(uint32_t place, const struct nios_gpr
 INLINE bool nios_gprof_add(struct nios_gprof_state *state, uint32_t from, uint32_t self,
                            uint32_t amount, uint32_t spare)
 {
-    size_t slot = (size_t)((from + self) & state->slot_mask) * (sizeof *state->table / ENTRY_BYTES);
+    /* The scaling folds away, except on a test host with wider pointers. */
+    uint64_t slot =
+        (uint64_t)((from + self) & state->slot_mask) * sizeof *state->table / ENTRY_BYTES;
     struct nios_gprof_entry *entry = (void *)((char *)state->table + slot);
     while (entry->from != from || entry->self != self) {
         struct nios_gprof_entry *last = entry;

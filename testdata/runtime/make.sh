@@ -13,7 +13,7 @@ from boards import BOARDS
 
 folder = pathlib.Path(sys.argv[1])
 board = next(board for board in BOARDS if board.name == "ARMv7-M")
-image = board.build(folder / "program", "workload.c", "-O2")
+image = board.build(folder / "program", "workload.c", "-O2", "-Wl,--strip-debug")
 (folder / "console.log").write_bytes(board.run(image))
 image.chmod(0o644)
 END

@@ -4,10 +4,6 @@
 
 enum { ROUNDS = 50, STEPS = 1009, SLOW_RATE = 2000, FAST_RATE = 9973, REQUESTS = 3000 };
 
-static uint32_t buffer[NIOS_GPROF_BUFFER_WORDS(32 * 1024)];
-static struct nios_gprof_range code;
-static struct nios_gprof_config config;
-
 /* Each is written at one level of interrupt only. */
 static volatile uint32_t ticks, nested_ticks, characters;
 static volatile bool in_request;
@@ -69,6 +65,17 @@ AS_WRITTEN static void put(char character)
     board_put(character);
 }
 
+static uint32_t buffer[NIOS_GPROF_BUFFER_WORDS(6 * 1024)];
+static const struct nios_gprof_range code = {text_start, text_end};
+static const struct nios_gprof_config config = {
+    .buffer = buffer,
+    .buffer_bytes = sizeof buffer,
+    .ranges = &code,
+    .range_count = 1,
+    .rate = SLOW_RATE,
+    .put = put,
+};
+
 static void report(const char *name, uint32_t value)
 {
     print(name);
@@ -102,14 +109,6 @@ AS_WRITTEN static void nest_interrupts(void)
 
 int main(void)
 {
-    code.start = text_start;
-    code.end = text_end;
-    config.buffer = buffer;
-    config.buffer_bytes = sizeof *buffer * NIOS_GPROF_BUFFER_WORDS(text_end - text_start);
-    config.ranges = &code;
-    config.range_count = 1;
-    config.rate = SLOW_RATE;
-    config.put = put;
     report("ready", nios_gprof_init(&config));
 
     nios_gprof_start();

@@ -54,8 +54,8 @@ static void run(uint64_t seed, size_t buffer_bytes, uint32_t heaviest)
         model.bounds[2 * i + 1] = start + (below(2) ? below(8192) : 2048 * below(4));
     }
     for (uint32_t i = 0; i < ARCS; i++) /* with few distinct sums, so that chains are long */
-        model.arcs[i] = (struct recorded_arc){host_address(4 * i), host_address(1000 - 4 * i +
-                                                                               16 * below(8)), 0};
+        model.arcs[i] = (struct recorded_arc){host_address(4 * i),
+                                              host_address(1000 - 4 * i + 16 * below(8)), 0};
     for (size_t i = 0; i < PLACES; i++)
         model.places[i].offset = model.bounds[below(2 * model.range_count)] + below(600);
 
