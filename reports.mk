@@ -38,3 +38,21 @@ libnios_gprof_a_SOURCES += \
 	src/report/text/source.c \
 	src/report/text/style.c \
 	src/report/text/style.h
+
+check_PROGRAMS += \
+	tests/analysis/graph_test \
+	tests/report/ranking_test
+
+END_TO_END_TESTS += \
+	tests/e2e/annotated_source_test.py \
+	tests/e2e/differential_test.py \
+	tests/e2e/gprof2dot_test.py \
+	tests/e2e/link_order_test.py \
+	tests/e2e/symspec_test.py \
+	tests/e2e/text_reports_test.py
+
+EXTRA_DIST += \
+	testdata/programs/calculator.c \
+	testdata/programs/shapes.cc \
+	testdata/programs/tokens.c \
+	tests/e2e/programs.py

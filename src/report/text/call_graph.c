@@ -214,14 +214,14 @@ static void put_callees(struct printer *printer, uint32_t function)
 static void put_entry_start(const struct printer *printer, uint32_t entry)
 {
     const struct graph_tally *tally = &printer->graph->tallies[entry];
-    double self = tally->self * tally->share;
     char number[ENTRY_NUMBER_SIZE];
-    format_entry_number(number, &printer->listing->citations[entry]);
+    int length = format_entry_number(number, &printer->listing->citations[entry]);
     put_padded(printer->output, number, -NUMBER_WIDTH);
     put_char(printer->output, ' ');
-    put_fixed(printer->output, 100 * (self + tally->counted_children) / printer->total,
-              PERCENT_WIDTH, 1);
-    put_times(printer, self, tally->counted_children);
+    /* A long number takes its room from the percentage, which keeps the columns. */
+    put_fixed(printer->output, 100 * tally_total(tally) / printer->total,
+              MAX(PERCENT_WIDTH - MAX(length - NUMBER_WIDTH, 0), 0), 1);
+    put_times(printer, tally->self * tally->share, tally->counted_children);
 }
 
 static void put_function_entry(struct printer *printer, uint32_t function)
@@ -246,7 +246,7 @@ static void put_members(struct printer *printer, const struct graph_cycle *cycle
         uint32_t member = cycle->members[i];
         const struct graph_tally *tally = &graph->tallies[member];
         *ARRAY_PUSH(&printer->relatives) =
-            (struct relative){.key = time_key(tally->self * tally->share + tally->counted_children),
+            (struct relative){.key = time_key(tally_total(tally)),
                               .count = tally->calls + graph->nodes[member].self_calls,
                               .function = member};
     }
@@ -305,11 +305,16 @@ static void put_headings(struct output *output, const struct report_context *con
     put_granularity(output, context->analysis, context->graph->counted_ticks);
     if (context->graph->counted_ticks <= 0)
         put_string(output, " no time propagated\n\n");
-    put_string(output, traditional
-                           ? "                                  called/total       parents \n"
-                             "index  %time    self descendants  called+self    name    \tindex\n"
-                             "                                  called/total       children\n\n"
-                           : "index % time    self  children    called     name\n");
+    if (!traditional) {
+        put_string(output, "index % time    self  children    called     name\n");
+        return;
+    }
+    /* gprof2dot knows only BSD's spelling, while -b promises GNU gprof's bytes. */
+    put_format(output,
+               "                                  called/total       parents \n"
+               "index  %%time    self %s  called+self    name    \tindex\n"
+               "                                  called/total       children\n\n",
+               brief ? "descendants" : "descendents");
 }
 
 void write_call_graph(struct output *output, struct listing *listing)

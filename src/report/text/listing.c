@@ -3,11 +3,13 @@
 #include "src/report/text/ranking.h"
 
 /* By time, then cycles, then names without a leading underscore, then by calls, then by name.
-   Unused functions take numbers too, so that -z changes none. */
+   Unused functions take numbers too, so that -z changes none. So do the image's markers, whose
+   item is NO_INDEX, because they do in GNU gprof. */
 static void rank_entries(const struct graph *graph, struct ranked *functions, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        uint64_t calls = MIN(graph->nodes[functions[i].item].calls, INT64_MAX);
+        uint32_t node = functions[i].item;
+        uint64_t calls = node == NO_INDEX ? 0 : MIN(graph->nodes[node].calls, INT64_MAX);
         functions[i].key = (uint64_t)(functions[i].name[0] == '_') << 63 | (INT64_MAX - calls);
     }
     SORT_BY(functions, count, key);
@@ -17,8 +19,8 @@ static void rank_entries(const struct graph *graph, struct ranked *functions, si
         entries[cycle].item = graph->node_count + cycle;
     count += graph->cycle_count;
     for (size_t i = 0; i < count; i++) {
-        const struct graph_tally *tally = &graph->tallies[entries[i].item];
-        entries[i].key = ~time_key(tally->self * tally->share + tally->counted_children);
+        uint32_t entry = entries[i].item;
+        entries[i].key = ~time_key(entry == NO_INDEX ? 0 : tally_total(&graph->tallies[entry]));
     }
     SORT_BY(entries, count, key);
 }
@@ -39,18 +41,24 @@ void listing_init(struct listing *listing, const struct report_context *context)
     listing->citations = NEW_ZEROED(struct citation, limit);
     output_init_memory(&listing->text);
 
-    struct ranked *entries = NEW_ARRAY(struct ranked, limit);
+    struct ranked *entries = NEW_ARRAY(struct ranked, limit + context->image->marker_count);
     struct ranked *functions = entries + graph->cycle_count;
     for (uint32_t node = 0; node < graph->node_count; node++)
         if (is_listed_when_unused(graph, node))
             functions[count++] = (struct ranked){0, context->image->functions[node].symbol, node};
+    for (size_t i = 0; i < context->image->marker_count; i++)
+        functions[count++] = (struct ranked){0, context->image->markers[i], NO_INDEX};
     rank_by_name(functions, count);
     for (size_t i = 0; i < count; i++)
-        *ARRAY_PUSH(&listing->by_name) = functions[i].item;
+        if (functions[i].item != NO_INDEX)
+            *ARRAY_PUSH(&listing->by_name) = functions[i].item;
 
     rank_entries(graph, functions, count);
     for (size_t i = 0; i < count + graph->cycle_count; i++) {
-        uint32_t entry = *ARRAY_PUSH(&listing->by_number) = entries[i].item;
+        uint32_t entry = entries[i].item;
+        if (entry == NO_INDEX)
+            continue;
+        *ARRAY_PUSH(&listing->by_number) = entry;
         listing->citations[entry].number = i + 1;
         listing->citations[entry].printed = is_printed(context, entry);
     }

@@ -21,6 +21,12 @@ struct listing {
     struct output text;
 };
 
+/* What ranks an entry: its own and its inherited ticks, as far as they are counted. */
+static inline double tally_total(const struct graph_tally *tally)
+{
+    return tally->self * tally->share + tally->counted_children;
+}
+
 void listing_init(struct listing *listing, const struct report_context *context);
 void listing_deinit(struct listing *listing);
 
