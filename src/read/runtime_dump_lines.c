@@ -81,9 +81,10 @@ static bool parse_line(struct line word, struct numbers *numbers, struct dump_li
 static bool looks_like_numbers(struct line word)
 {
     enum { SHORTEST = 8 };
-    return word.end - word.start >= SHORTEST &&
-           (memchr(word.start, '0', word.end - word.start) ||
-            memchr(word.start, '1', word.end - word.start) || word.end - word.start > 3 * SHORTEST);
+    for (const char *at = word.start; at < word.end; at++)
+        if (*at >= '0' && *at <= '9')
+            return word.end - word.start >= SHORTEST;
+    return false;
 }
 
 bool dump_line_is_ours(struct line line)

@@ -2,7 +2,7 @@
    from three levels of interrupt that share an arc, and are taken while they run. */
 #include "board.h"
 
-enum { ROUNDS = 50, STEPS = 1009, SLOW_RATE = 2000, FAST_RATE = 9973, REQUESTS = 3000 };
+enum { ROUNDS = 50, STEPS = 2000, SLOW_RATE = 2000, FAST_RATE = 9973, REQUESTS = 3000 };
 
 /* Each is written at one level of interrupt only. */
 static volatile uint32_t ticks, nested_ticks, characters;
@@ -88,9 +88,10 @@ AS_WRITTEN static void divide_time(void)
 {
     board_timer(SLOW_RATE);
     for (int round = 0; round < ROUNDS; round++) {
-        tenth(STEPS);
-        three_tenths(3 * STEPS);
-        six_tenths(6 * STEPS);
+        uint32_t steps = STEPS + 37 * round; /* so that no round keeps time with the timer */
+        tenth(steps);
+        three_tenths(3 * steps);
+        six_tenths(6 * steps);
     }
     board_timer(0);
 }
