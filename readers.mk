@@ -35,7 +35,12 @@ EXTRA_PROGRAMS = tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/libfuzzer.c tests/fuzz/targets.c tests/fuzz/targets.h
 tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
+check_PROGRAMS += tests/fuzz/replay_test
+tests_fuzz_replay_test_SOURCES = tests/fuzz/replay_test.c tests/fuzz/targets.c tests/fuzz/targets.h
+
 EXTRA_DIST += \
+	testdata/fuzz/gmon/cut-bsd-arc \
+	testdata/fuzz/gmon/last-arc-like-padding \
 	testdata/logs/refuse-cut-in-histogram.log \
 	testdata/logs/refuse-garbled-digit.log \
 	testdata/logs/refuse-lost-line.log \

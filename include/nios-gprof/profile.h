@@ -49,7 +49,8 @@ struct profile_source {
        how far the end may lie from it. */
     const char *end_symbol;
     uint32_t end_tolerance;
-    bool corrected; /* its addresses were moved to undo a quirk of the producer */
+    bool linked_runtime; /* certainly from the program itself, not a debugger or a generator */
+    bool corrected;      /* its addresses were moved to undo a quirk of the producer */
 };
 
 /* Starts zeroed. The arrays are as described only after profile_finish. */
@@ -71,15 +72,20 @@ void profile_deinit(struct profile *profile);
    merges. Fails if their units differ. */
 MUST_CHECK struct error *profile_merge(struct profile *into, struct profile *from);
 void profile_finish(struct profile *profile);
-/* Subtracts a load offset from every address, wrapping at the given pointer size. */
+/* Subtracts a load offset from every address, wrapping at the given pointer size. Finishes the
+   profile. */
 void profile_shift(struct profile *profile, uint64_t offset, unsigned pointer_bytes);
-/* True if both have histograms, and over the same ranges. Neither need be finished. */
-bool profile_same_ranges(const struct profile *a, const struct profile *b);
 
 /* Bins of a whole number of bytes. */
 static inline struct bin_geometry bins_of_width(uint64_t bytes)
 {
     return (struct bin_geometry){1, bytes, 1};
+}
+
+static inline double histogram_bin_width(const struct histogram *histogram)
+{
+    const struct bin_geometry *bins = &histogram->geometry;
+    return (double)bins->step * (double)bins->numerator / (double)MAX(bins->denominator, 1);
 }
 
 /* Bin i covers [start(i), start(i + 1)), which is empty if bins outnumber addresses. */

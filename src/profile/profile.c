@@ -132,29 +132,6 @@ void profile_shift(struct profile *profile, uint64_t offset, unsigned pointer_by
     profile_finish(profile);
 }
 
-/* The distinct ranges, as records of low, high and a count of zero. */
-static struct tally ranges_of(const struct profile *profile)
-{
-    size_t count = profile->histograms.count;
-    struct tally ranges = {NEW_ZEROED(uint64_t, 3 * count), count, count, 0, 2};
-    for (size_t i = 0; i < count; i++) {
-        ranges.words[3 * i] = profile->histograms.items[i].low;
-        ranges.words[3 * i + 1] = profile->histograms.items[i].high;
-    }
-    tally_settle(&ranges);
-    return ranges;
-}
-
-bool profile_same_ranges(const struct profile *a, const struct profile *b)
-{
-    struct tally left = ranges_of(a), right = ranges_of(b);
-    bool same = left.count > 0 && left.count == right.count &&
-                memcmp(left.words, right.words, 3 * left.count * sizeof *left.words) == 0;
-    free(left.words);
-    free(right.words);
-    return same;
-}
-
 uint64_t histogram_bin_start(const struct histogram *histogram, uint64_t index)
 {
     const struct bin_geometry *geometry = &histogram->geometry;

@@ -1,6 +1,6 @@
 /* An envelope is a way in which a profile reaches the host: a file, a console log, a RAM dump. */
-#ifndef NIOS_GPROF_ENVELOPE_H
-#define NIOS_GPROF_ENVELOPE_H
+#ifndef NIOS_GPROF_READ_ENVELOPE_H
+#define NIOS_GPROF_READ_ENVELOPE_H
 
 #include "nios-gprof/read.h"
 #include "src/read/limits.h"

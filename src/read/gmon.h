@@ -1,6 +1,6 @@
 /* The gmon layouts: bytes to records, as they stand in the file. */
-#ifndef NIOS_GPROF_GMON_H
-#define NIOS_GPROF_GMON_H
+#ifndef NIOS_GPROF_READ_GMON_H
+#define NIOS_GPROF_READ_GMON_H
 
 #include "nios-gprof/read.h"
 
@@ -59,6 +59,9 @@ enum gmon_likeness gmon_recognise(const uint8_t *bytes, size_t size, const struc
 /* Reads as far as the bytes make sense. */
 void gmon_parse(struct gmon *gmon, const uint8_t *bytes, size_t size, struct gmon_form form);
 void gmon_deinit(struct gmon *gmon);
+
+/* The size without any bytes at the end that a transfer or a flash page may have added. */
+size_t gmon_without_padding(const uint8_t *bytes, size_t size);
 
 /* The size of an arc without its tag, and the arc in that many bytes. */
 size_t gmon_arc_bytes(struct gmon_form form);

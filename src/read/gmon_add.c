@@ -126,5 +126,10 @@ struct error *gmon_add(struct reading *reading, struct gmon *gmon)
         error = other_target(reading, gmon->form);
     if (!error)
         error = add_histograms(&gmon->records, &evidence, reading->input->name);
+    if (!error && gmon->records.calls_incomplete)
+        notice_add(reading->notices, "%s: %s, so the call counts are lower bounds",
+                   reading->input->name,
+                   source.corrected ? "calls were lost from a profile in this sum"
+                                    : "the runtime's arc table overflowed");
     return error ? error : reading_add(reading, &gmon->records, source);
 }

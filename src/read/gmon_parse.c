@@ -43,7 +43,7 @@ static bool accept_record(struct parser *parser)
     return true;
 }
 
-static size_t find_padding(const uint8_t *bytes, size_t size)
+size_t gmon_without_padding(const uint8_t *bytes, size_t size)
 {
     while (size > 0 && (bytes[size - 1] == 0 || bytes[size - 1] == XMODEM_PAD ||
                         bytes[size - 1] == ERASED_FLASH))
@@ -312,7 +312,7 @@ static void parse_as(struct gmon *gmon, const uint8_t *bytes, size_t size, struc
     struct parser parser = {gmon,
                             {bytes, size, .big_endian = form.big_endian},
                             form.pointer_bytes,
-                            .padding = find_padding(bytes, size)};
+                            .padding = gmon_without_padding(bytes, size)};
     if (form.layout == LAYOUT_TAGGED ? take_tagged(&parser) : take_bsd(&parser))
         check_padding(&parser);
 }

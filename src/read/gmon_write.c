@@ -167,6 +167,10 @@ static void put_bsd(const struct writer *writer)
 /* What a BSD layout cannot hold of this profile, or NULL. */
 static const char *beyond_bsd(const struct profile *profile)
 {
+    if (profile->arcs.count > 0 &&
+        gmon_without_padding((const uint8_t *)&profile->arcs.items[profile->arcs.count - 1],
+                             offsetof(struct recorded_arc, count)) == 0)
+        return "a last arc whose addresses look like padding";
     if (profile->blocks.count > 0)
         return "basic-block counts";
     if (profile->histograms.count == 0)

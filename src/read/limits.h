@@ -1,6 +1,6 @@
 /* The limits that nios-gprof-formats(5) states. */
-#ifndef NIOS_GPROF_LIMITS_H
-#define NIOS_GPROF_LIMITS_H
+#ifndef NIOS_GPROF_READ_LIMITS_H
+#define NIOS_GPROF_READ_LIMITS_H
 
 #include <stdint.h>
 

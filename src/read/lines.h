@@ -1,7 +1,7 @@
 /* A console capture as clean lines: any line ending, and no colour codes, control characters or
    bytes beyond ASCII, which on a serial line are noise. Prefixes stay, so search for a marker. */
-#ifndef NIOS_GPROF_LINES_H
-#define NIOS_GPROF_LINES_H
+#ifndef NIOS_GPROF_READ_LINES_H
+#define NIOS_GPROF_READ_LINES_H
 
 #include "nios-gprof/input.h"
 #include "nios-gprof/memory.h"

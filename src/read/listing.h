@@ -1,7 +1,7 @@
 /* A gmon file spelled as text by a general tool. Nothing marks it out in a log, so a listing
    counts only if it decodes to a profile's header. */
-#ifndef NIOS_GPROF_LISTING_H
-#define NIOS_GPROF_LISTING_H
+#ifndef NIOS_GPROF_READ_LISTING_H
+#define NIOS_GPROF_READ_LISTING_H
 
 #include "src/read/payload.h"
 

@@ -1,6 +1,6 @@
 /* A gmon file that came out of an envelope, with what is known of its way here. */
-#ifndef NIOS_GPROF_PAYLOAD_H
-#define NIOS_GPROF_PAYLOAD_H
+#ifndef NIOS_GPROF_READ_PAYLOAD_H
+#define NIOS_GPROF_READ_PAYLOAD_H
 
 #include "src/read/envelope.h"
 #include "src/read/gmon.h"

@@ -13,6 +13,8 @@ struct producer {
     void (*correct)(struct gmon *gmon, const struct evidence *evidence);
     /* The symbol at which the histogram ends, if a generator cannot have written the file. */
     const char *(*end_symbol)(const struct evidence *evidence);
+    /* Whether the file is certainly not a generator's, where there is no such symbol. */
+    bool (*is_linked)(const struct evidence *evidence);
     uint32_t end_tolerance;
     bool ignores_target_form; /* its pointer size or byte order need not be the image's */
     bool needs_mark;          /* a sum would be corrected a second time */
@@ -315,6 +317,12 @@ static struct bin_geometry glibc_geometry(uint64_t range, uint64_t bin_count)
                                   : (struct bin_geometry){2, SCALE_ONE, scale};
 }
 
+static bool has_spare_bins(const struct evidence *evidence)
+{
+    const struct gmon_histogram *histogram = only_histogram(evidence);
+    return histogram->size != (histogram->high - histogram->low) / 2;
+}
+
 static bool glibc_wrote(const struct evidence *evidence)
 {
     const struct gmon *gmon = evidence->gmon;
@@ -327,7 +335,7 @@ static bool glibc_wrote(const struct evidence *evidence)
     for (size_t i = 0; i < gmon->records.arcs.count; i++)
         if ((gmon->records.arcs.items[i].from - histogram->low) & within_bucket)
             return false;
-    return histogram->size != (histogram->high - histogram->low) / 2 || histogram->rate == 100;
+    return has_spare_bins(evidence) || histogram->rate == 100;
 }
 
 /* Only the start-up file of -pg ends the range at etext: a program may call monstartup itself. */
@@ -339,15 +347,19 @@ static const char *glibc_end(const struct evidence *evidence)
     uint64_t start;
     if (!has_symbol(image, "__gmon_start__"))
         return NULL;
-    bool has_spare_bins = histogram->size != (histogram->high - histogram->low) / 2;
     bool starts_alike = (symbol_value(image, "__executable_start", &start) ||
                          symbol_value(image, "_start", &start)) &&
                         (start - histogram->low) % PAGE_BYTES < 4;
-    return has_spare_bins || starts_alike ? "etext" : NULL;
+    return has_spare_bins(evidence) || starts_alike ? "etext" : NULL;
 }
 
 /* The BSDs and MinGW end the range at etext. They start it at a label of their start-up file, and
    most leave junk in the spare words; a generator does neither. */
+
+static bool has_junk_in_spare(const struct evidence *evidence)
+{
+    return has_layout(evidence, LAYOUT_BSD44) && !spare_is_zero(evidence->gmon, 4);
+}
 
 static const char *bsd_end(const struct evidence *evidence)
 {
@@ -359,7 +371,7 @@ static const char *bsd_end(const struct evidence *evidence)
     bool starts_alike =
         (symbol_value(image, "eprol", &start) || symbol_value(image, "__eprol", &start)) &&
         start - histogram->low < 16;
-    if (!starts_alike && spare_is_zero(evidence->gmon, 4))
+    if (!starts_alike && !has_junk_in_spare(evidence))
         return NULL;
     return has_symbol(image, "__etext") ? "__etext" : "etext";
 }
@@ -455,24 +467,27 @@ static bool osf_wrote(const struct evidence *evidence)
 
 static const struct producer producers[] = {
     {"nios-gprof -s", sum_wrote, .correct = sum_correct, .needs_mark = true},
-    {"classic Nios SDK", classic_nios_wrote, classic_nios_correct, classic_nios_end, 15, false,
-     false},
-    {"glibc LD_PROFILE", ld_profile_wrote, .correct = ld_profile_correct},
+    {"classic Nios SDK", classic_nios_wrote, classic_nios_correct, classic_nios_end,
+     .end_tolerance = 15},
+    {"glibc LD_PROFILE", ld_profile_wrote, .correct = ld_profile_correct,
+     .is_linked = ld_profile_wrote},
     {"Nios HAL", hal_wrote, .end_symbol = hal_end},
     {"OP-TEE", optee_wrote, .correct = optee_correct, .needs_mark = true},
     {"ESP-IDF", .wrote = espressif_wrote},
     {"Xilinx", .wrote = xilinx_wrote},
     {"Thumb runtime", thumb_runtime_wrote, .correct = thumb_runtime_correct},
-    {"glibc", glibc_wrote, .end_symbol = glibc_end, .end_tolerance = 8},
+    {"glibc", glibc_wrote, .end_symbol = glibc_end, .is_linked = has_spare_bins,
+     .end_tolerance = 8},
     {"OpenOCD", openocd_wrote, .correct = openocd_correct, .ignores_target_form = true},
-    {"MinGW", mingw_wrote, mingw_correct, .end_symbol = bsd_end, .end_tolerance = 8},
-    {"FreeBSD", freebsd_wrote, freebsd_correct, .end_symbol = bsd_end, .end_tolerance = 32},
-    {"NetBSD or OpenBSD", other_bsd_wrote, .end_symbol = bsd_end, .end_tolerance = 8},
+    {"MinGW", mingw_wrote, mingw_correct, bsd_end, has_junk_in_spare, .end_tolerance = 8},
+    {"FreeBSD", freebsd_wrote, freebsd_correct, bsd_end, has_junk_in_spare, .end_tolerance = 32},
+    {"NetBSD or OpenBSD", other_bsd_wrote, .end_symbol = bsd_end, .is_linked = has_junk_in_spare,
+     .end_tolerance = 8},
     {"GDB simulator", gdb_simulator_wrote, .ignores_target_form = true},
     {"OSF/1 or Solaris", .wrote = osf_wrote},
 };
 
-static const struct producer unknown_producer = {.name = "unknown"};
+static const struct producer unknown_producer = {.name = "unknown", .is_linked = has_junk_in_spare};
 
 bool producer_correct(struct gmon *gmon, const struct evidence *evidence,
                       struct profile_source *source)
@@ -485,6 +500,8 @@ bool producer_correct(struct gmon *gmon, const struct evidence *evidence,
     source->end_symbol = producer->end_symbol ? producer->end_symbol(evidence) : NULL;
     source->end_tolerance = producer->end_tolerance;
     source->corrected = producer->needs_mark;
+    source->linked_runtime =
+        source->end_symbol || (producer->is_linked && producer->is_linked(evidence));
     if (producer->correct)
         producer->correct(gmon, evidence);
     return !evidence->image || producer->ignores_target_form ||

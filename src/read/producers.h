@@ -1,6 +1,6 @@
 /* The programs that write gmon files, and what each does differently. */
-#ifndef NIOS_GPROF_PRODUCERS_H
-#define NIOS_GPROF_PRODUCERS_H
+#ifndef NIOS_GPROF_READ_PRODUCERS_H
+#define NIOS_GPROF_READ_PRODUCERS_H
 
 #include "src/read/envelope.h"
 #include "src/read/gmon.h"

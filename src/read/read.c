@@ -51,6 +51,8 @@ struct error *reading_add(struct reading *reading, struct profile *dump,
 {
     source.name = reading->input->name;
     source.envelope = reading->envelope->name;
+    source.linked_runtime |=
+        reading->envelope->claims_line != NULL; /* only runtimes print markers */
     *ARRAY_PUSH(&dump->sources) = source;
     for (size_t i = 0; reading->options->rate > 0 && i < dump->histograms.count; i++)
         dump->histograms.items[i].rate = reading->options->rate;
@@ -113,7 +115,7 @@ static struct error *not_a_profile(struct reading *reading)
 static struct error *check_outcome(struct reading *reading)
 {
     const char *name = reading->input->name;
-    const struct profile *profile = reading->profile;
+    struct profile *profile = reading->profile;
     if (reading->dump_count == 0)
         return not_a_profile(reading);
     if (reading->options->run > reading->dump_count)
@@ -125,6 +127,7 @@ static struct error *check_outcome(struct reading *reading)
     if (profile->histograms.count + profile->arcs.count + profile->blocks.count == 0)
         return error_with_hint(error_create("%s: no part of the profile is provably intact", name),
                                "capture the profile again");
+    profile->calls_incomplete = true;
     notice_add(reading->notices, "%s: only the intact parts were salvaged, so %s", name,
                profile->histograms.count == 0 ? "there are no times, and calls may be missing"
                                               : "times and calls are lower bounds");

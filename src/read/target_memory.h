@@ -1,6 +1,6 @@
 /* What a dump holds of the target's memory. */
-#ifndef NIOS_GPROF_TARGET_MEMORY_H
-#define NIOS_GPROF_TARGET_MEMORY_H
+#ifndef NIOS_GPROF_READ_TARGET_MEMORY_H
+#define NIOS_GPROF_READ_TARGET_MEMORY_H
 
 #include "src/read/envelope.h"
 

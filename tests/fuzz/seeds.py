@@ -1,6 +1,7 @@
 """usage: seeds.py DIRECTORY      writes DIRECTORY/TARGET/*, all from the project's own fixtures"""
 import dataclasses
 import pathlib
+import re
 import subprocess
 import sys
 
@@ -22,6 +23,8 @@ def seeds() -> dict[str, list[bytes]]:
                for layout in (profile.tagged(), profile.bsd43(), profile.bsd44((32, 0, 0), "I"))]
     files = [b"".join(layout) for layout in layouts]
     blocks = files[0] + b"\2" + small.pack("IPP", 1, 0x60, 4)
+    log = (TESTDATA / "zoo/cortexm-O2/console.log").read_text()
+    firmware = bytes.fromhex("".join(re.findall(r"### ([0-9a-f ]+)", log)))
     return {
         "gmon": [*files, blocks, wide.library(), b"".join(wide.bsd43(bytes(4))),
                  forms.espressif_partition(small)],
@@ -33,6 +36,10 @@ def seeds() -> dict[str, list[bytes]]:
                     for encode in (forms.plain_hex, forms.base64_lines, forms.nuttx_hexdump)]
         + [subprocess.check_output(lister.split(), input=files[0]) for lister in LISTERS],
         "memory": fixtures("producers/hal/ram.*"),
+        "run": [firmware, firmware[:53 + 2240 + 13 * 9], blocks],
+        "settings": [b"-b -pmain -Qfile.c:12 -k a/b --rate=50 -w 60 --export=csv 'a b.elf'\r\n",
+                     b"00000040 T start\n00000284 t mcount\n000004a0 00000020 W main\n",
+                     b"a.o:00000040 T main\nb.o:00000284 T mcount\n", *fixtures("**/*.json")],
     }
 
 

@@ -1,21 +1,27 @@
 #include "tests/fuzz/targets.h"
 
 #include "nios-gprof/text.h"
+#include "src/cli/cli.h"
+#include "src/cli/options.h"
 #include "src/read/envelope.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define REQUIRE(condition) ((condition) ? (void)0 : broken(#condition))
 
 /* A sum repeats a histogram once for every 65534 samples in a bin, which is slow but no fault. */
 enum { MOST_BINS_TO_SUM = 1 << 16, LARGEST_COUNT_TO_SUM = 1 << 20 };
 
+enum { HAL, CORTEX_M };
 static const char *const image_names[] = {
     "producers/hal/firmware.elf", "zoo/cortexm-O2/program", "zoo/nios32-synthetic/program",
     "zoo/x86_64-O2/program",      "zoo/mips-O2/program",
 };
 static char *image_paths[COUNT_OF(image_names)];
 static struct image *images[COUNT_OF(image_names)];
+
+static char *folder, *input_path, *output_path, *log_path;
 
 static _Noreturn void broken(const char *condition)
 {
@@ -26,8 +32,15 @@ static _Noreturn void broken(const char *condition)
 void fuzz_setup(void)
 {
     const char *testdata = getenv("TESTDATA");
+    const char *temporary = getenv("TMPDIR");
+    testdata = testdata ? testdata : "testdata";
+    folder = text_format("%s/fuzz-XXXXXX", temporary ? temporary : "/tmp");
+    REQUIRE(mkdtemp(folder));
+    input_path = text_format("%s/input", folder);
+    output_path = text_format("%s/output", folder);
+    log_path = text_format("%s/zoo/cortexm-O2/console.log", testdata);
     for (size_t i = 0; i < COUNT_OF(images); i++) {
-        image_paths[i] = text_format("%s/%s", testdata ? testdata : "testdata", image_names[i]);
+        image_paths[i] = text_format("%s/%s", testdata, image_names[i]);
         REQUIRE(!image_create(&images[i], image_paths[i], &(struct image_options){0}));
     }
 }
@@ -38,6 +51,13 @@ void fuzz_teardown(void)
         image_destroy(images[i]);
         free(image_paths[i]);
     }
+    unlink(input_path);
+    unlink(output_path);
+    rmdir(folder);
+    free(input_path);
+    free(output_path);
+    free(log_path);
+    free(folder);
 }
 
 static bool read_bytes(struct profile *profile, const uint8_t *bytes, size_t size,
@@ -123,7 +143,7 @@ static void read_among(const uint8_t *bytes, size_t size, const struct envelope 
 {
     size_t other = 1 + size % COUNT_OF(images);
     const struct read_options tries[] = {
-        {.image = images[0], .salvage = true},
+        {.image = images[HAL], .salvage = true},
         {.image = other < COUNT_OF(images) ? images[other] : NULL,
          .run = size % 7 / 5 * (1 + size % 2),
          .salvage = size % 3 == 0,
@@ -146,7 +166,8 @@ static void fuzz_gmon(const uint8_t *bytes, size_t size)
 
 static void fuzz_console(const uint8_t *bytes, size_t size)
 {
-    READ_AMONG(&nios_console_envelope, &nuclei_console_envelope, &espressif_log_envelope);
+    READ_AMONG(&nios_console_envelope, &runtime_dump_envelope, &nuclei_console_envelope,
+               &espressif_log_envelope);
 }
 
 static void fuzz_listing(const uint8_t *bytes, size_t size)
@@ -159,10 +180,69 @@ static void fuzz_memory(const uint8_t *bytes, size_t size)
     READ_AMONG(&memory_records_envelope, &raw_memory_envelope);
 }
 
+static void write_input(const uint8_t *bytes, size_t size)
+{
+    FILE *file = fopen(input_path, "w");
+    REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+}
+
+static void run_program(const char *option, const char *value, const char *profile)
+{
+    const char *arguments[] = {"nios-gprof",          "-o",    output_path, option, value,
+                               image_paths[CORTEX_M], profile, NULL};
+    int status = cli_main(COUNT_OF(arguments) - 1, (char **)arguments);
+    REQUIRE(status == EXIT_SUCCESS || status == EXIT_FAILURE);
+}
+
+/* The whole program, on a fixed image. */
+static void fuzz_run(const uint8_t *bytes, size_t size)
+{
+    static const char *const reports[] = {
+        "-b",
+        "-c",
+        "-i",
+        "-l",
+        "-r",
+        "-C",
+        "--dump-arcs",
+        "--disassemble",
+        "--as-recorded",
+        "--export=json",
+        "--export=dot",
+        "--export=callgrind",
+        "--export=pprof",
+        "--export=folded",
+    };
+    write_input(bytes, size);
+    run_program(reports[size % COUNT_OF(reports)], size % 3 ? "--force" : "--salvage", input_path);
+}
+
+/* The files that options name. An @file is only parsed, since it could ask for anything. */
+static void fuzz_settings(const uint8_t *bytes, size_t size)
+{
+    write_input(bytes, size);
+    if (size > 0 && bytes[0] == '{') {
+        run_program("--baseline", input_path, log_path);
+    } else if (size > 0 && bytes[0] == '-') {
+        char *arguments[] = {text_copy("nios-gprof"), text_format("@%s", input_path), NULL};
+        struct options options;
+        if (!memchr(bytes, '@', size)) {
+            error_destroy(options_parse(&options, 2, arguments));
+            options_deinit(&options);
+        }
+        free(arguments[0]);
+        free(arguments[1]);
+    } else {
+        run_program(size % 4 ? "-S" : "-R", input_path, log_path);
+    }
+}
+
 const struct fuzz_target fuzz_targets[] = {
     {"gmon", fuzz_gmon},
     {"console", fuzz_console},
     {"listing", fuzz_listing},
     {"memory", fuzz_memory},
+    {"run", fuzz_run},
+    {"settings", fuzz_settings},
     {NULL, NULL},
 };
