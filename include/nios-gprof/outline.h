@@ -13,7 +13,7 @@ struct outline {
     bool *kept;                     /* per row of the ledger */
     ARRAY(uint32_t) rows;           /* those kept, by cycle, with the others last */
     ARRAY(const struct arc *) arcs; /* between them, heaviest first */
-    size_t arcs_left_out;           /* likewise between them */
+    size_t arcs_left_out;           /* of the ledger's */
 };
 
 void outline_init(struct outline *outline, const struct ledger *ledger,

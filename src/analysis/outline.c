@@ -34,6 +34,13 @@ static double time_through(const struct ledger *ledger, const struct ledger_row 
     return MAX(row->total_time, entering);
 }
 
+/* Every profiled function calls the hook, which says nothing about the program. */
+static bool is_of_interest(const struct ledger *ledger, const struct arc *arc)
+{
+    return ledger_has_arc(ledger, arc) &&
+           (arc->count > 0 || !(ledger->image->functions[arc->callee].flags & FUNCTION_HOOK));
+}
+
 /* Calls that never ran carry no time, but whoever asked for them wants to see them. */
 static size_t add_static_callees(const struct ledger *ledger, struct ranked *chosen, size_t count,
                                  size_t limit, bool *kept)
@@ -42,8 +49,9 @@ static size_t add_static_callees(const struct ledger *ledger, struct ranked *cho
     for (size_t i = 0, timed = count; i < timed; i++) {
         uint32_t caller = ledger->rows[chosen[i].index].function;
         for (uint32_t j = graph->first_out[caller]; j < graph->first_out[caller + 1]; j++) {
-            uint32_t row = ledger->row_of[graph->arcs[j].callee];
-            if (graph->arcs[j].count == 0 && row != NO_INDEX && !kept[row] && count < limit) {
+            const struct arc *arc = &graph->arcs[j];
+            uint32_t row = ledger->row_of[arc->callee];
+            if (arc->count == 0 && is_of_interest(ledger, arc) && !kept[row] && count < limit) {
                 kept[row] = true;
                 chosen[count++] = (struct ranked){.index = row, .cycle = ledger->rows[row].cycle};
             }
@@ -85,8 +93,11 @@ static void choose_arcs(struct outline *outline, const struct ledger *ledger, si
     ARRAY(struct ranked) between = {0};
     for (size_t i = 0; i < graph->arc_count; i++) {
         const struct arc *arc = &graph->arcs[i];
-        if (ledger_has_arc(ledger, arc) && kept[ledger->row_of[arc->caller]] &&
-            kept[ledger->row_of[arc->callee]])
+        if (!is_of_interest(ledger, arc))
+            continue;
+        if (!kept[ledger->row_of[arc->caller]] || !kept[ledger->row_of[arc->callee]])
+            outline->arcs_left_out++;
+        else
             *ARRAY_PUSH(&between) =
                 (struct ranked){.time_key = falling_key(ledger_arc_time(ledger, arc)),
                                 .calls_key = ~arc->count,
@@ -102,7 +113,7 @@ static void choose_arcs(struct outline *outline, const struct ledger *ledger, si
         if (i < limit || first_caller)
             *ARRAY_PUSH(&outline->arcs) = arc;
     }
-    outline->arcs_left_out = between.count - outline->arcs.count;
+    outline->arcs_left_out += between.count - outline->arcs.count;
     free(called);
     free(between.items);
 }

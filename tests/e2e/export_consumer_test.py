@@ -31,7 +31,7 @@ class Graphviz(ConsumerTest):
         self.cycles = {name: {names[node] for node in item["nodes"]}
                        for name, item in zip(names, objects) if "nodes" in item}
         self.edges = {(names[edge["tail"]], names[edge["head"]]): edge
-                      for edge in graph.get("edges", [])}
+                      for edge in graph.get("edges", []) if edge.get("style") != "invis"}
 
     def test_totals_calls_and_cycles(self):
         self.draw(*self.sample())
@@ -58,6 +58,10 @@ class Graphviz(ConsumerTest):
         self.draw(*self.profile({"f500": 900, "f250": 100}, calls))
         self.assertEqual(len(self.nodes), 60)
         self.assertLessEqual({"f500", "f250"}, self.nodes.keys())
+
+    def test_functions_without_arcs_form_a_grid(self):
+        self.draw(*self.profile({f"f{i}": 10 for i in range(20)}))
+        self.assertEqual(len({node["pos"].split(",")[1] for node in self.nodes.values()}), 5)
 
     def test_static_and_inferred_arcs_look_different(self):
         zoo = harness.TESTDATA / "zoo" / "nios2-O2"

@@ -9,6 +9,8 @@
 /* In bytes. Graphviz refuses a string of over 16 KB, and escapes may be five times as long. */
 enum { LINE_BYTES = 36, LABEL_BYTES = 3 * LINE_BYTES, TOOLTIP_BYTES = 2000 };
 
+enum { LOOSE_COLUMNS = 4 };
+
 struct dot {
     struct output *output;
     struct ledger ledger;
@@ -60,15 +62,19 @@ static char *abbreviated(const char *name)
     return copy;
 }
 
-/* Wraps a long name, after a scope or a word where it can. */
+/* After a word or a scope, or before parameters. */
+static bool may_break_at(const char *at)
+{
+    return strchr(" _", at[-1]) || (at[-1] == ':' && *at != ':') || *at == '(';
+}
+
 static void put_name(struct output *output, const char *name)
 {
     char *shorter = strlen(name) > LINE_BYTES ? abbreviated(name) : text_copy(name);
     const char *rest = shorter;
     while (*rest && rest - shorter < LABEL_BYTES) {
         size_t length = fitting_length(rest, LINE_BYTES), cut = length;
-        while (rest[length] && cut > 0 && !strchr(" _", rest[cut - 1]) &&
-               !(rest[cut - 1] == ':' && rest[cut] != ':'))
+        while (rest[length] && cut > 0 && !may_break_at(rest + cut))
             cut--;
         length = cut > LINE_BYTES / 4 ? cut : length;
         if (rest > shorter)
@@ -82,23 +88,23 @@ static void put_name(struct output *output, const char *name)
 }
 
 /* From 0 to 1, with the small shares spread out. */
-static double heat(const struct dot *dot, double time)
+static double heat(double time, double whole)
 {
-    return dot->ledger.time > 0 ? sqrt(MIN(time / dot->ledger.time, 1)) : 0;
+    return whole > 0 ? sqrt(MIN(time / whole, 1)) : 0;
 }
 
 static void put_colour(struct output *output, const char *attribute, const uint8_t ramp[3][3],
-                       double heat)
+                       double level)
 {
-    const uint8_t *from = ramp[heat > 0.5], *to = ramp[1 + (heat > 0.5)];
-    double mix = 2 * heat - (heat > 0.5);
+    const uint8_t *from = ramp[level > 0.5], *to = ramp[1 + (level > 0.5)];
+    double mix = 2 * level - (level > 0.5);
     put_format(output, ", %s=\"#", attribute);
     for (int i = 0; i < 3; i++)
         put_format(output, "%02x", (unsigned)(from[i] + mix * (to[i] - from[i])));
     put_char(output, '"');
 }
 
-static const uint8_t fill_ramp[3][3] = {{246, 247, 249}, {253, 200, 120}, {240, 100, 75}};
+static const uint8_t fill_ramp[3][3] = {{246, 247, 249}, {254, 215, 150}, {246, 125, 95}};
 static const uint8_t line_ramp[3][3] = {{140, 148, 160}, {217, 130, 30}, {190, 40, 30}};
 
 static void put_node(const struct dot *dot, uint32_t index)
@@ -107,6 +113,8 @@ static void put_node(const struct dot *dot, uint32_t index)
     const struct ledger *ledger = &dot->ledger;
     const struct ledger_row *row = &ledger->rows[index];
     const char *name = image_name(ledger->image, row->function);
+    double self_heat = heat(row->self_time, ledger->rows[0].self_time);
+    double total_heat = heat(row->total_time, ledger->time);
     put_format(output, "  f%" PRIu32 " [label=\"", index);
     put_name(output, name);
     if (row->total_time > 0)
@@ -116,10 +124,10 @@ static void put_node(const struct dot *dot, uint32_t index)
         put_format(output, "\\n%" PRIu64 " call%s", row->calls, row->calls == 1 ? "" : "s");
     put_string(output, "\", tooltip=\"");
     put_text(output, name);
-    put_format(output, "\", fontsize=%.1f", 11 + 9 * heat(dot, row->self_time));
-    put_colour(output, "fillcolor", fill_ramp, heat(dot, row->self_time));
-    put_colour(output, "color", line_ramp, heat(dot, row->total_time));
-    put_format(output, ", penwidth=%.1f];\n", 1 + 1.5 * heat(dot, row->total_time));
+    put_format(output, "\", fontsize=%.1f", 11 + 6 * self_heat);
+    put_colour(output, "fillcolor", fill_ramp, self_heat);
+    put_colour(output, "color", line_ramp, total_heat);
+    put_format(output, ", penwidth=%.1f];\n", 1 + 1.5 * total_heat);
 }
 
 static void open_cycle(const struct dot *dot, uint32_t index, size_t drawn)
@@ -165,9 +173,32 @@ static void put_arc(const struct dot *dot, const struct arc *arc)
         put_format(output, " %.1f%%\\n", ledger_percent(&dot->ledger, time));
     if (arc->count > 0)
         put_format(output, " %" PRIu64 "×", arc->count);
-    put_format(output, "\", penwidth=%.1f", 1 + 3 * heat(dot, time));
-    put_colour(output, "color", line_ramp, heat(dot, time));
+    put_format(output, "\", penwidth=%.1f", 1 + 3 * heat(time, dot->ledger.time));
+    put_colour(output, "color", line_ramp, heat(time, dot->ledger.time));
     put_format(output, "%s];\n", styles[arc->origin]);
+}
+
+/* Graphviz would put all the functions without arcs in one long row. Invisible ones stack them. */
+static void stack_loose_nodes(const struct dot *dot)
+{
+    bool *linked = NEW_ZEROED(bool, dot->ledger.row_count);
+    for (size_t i = 0; i < dot->outline.arcs.count; i++) {
+        const struct arc *arc = dot->outline.arcs.items[i];
+        if (arc->caller != arc->callee)
+            linked[dot->ledger.row_of[arc->caller]] = linked[dot->ledger.row_of[arc->callee]] =
+                true;
+    }
+    uint32_t above[LOOSE_COLUMNS];
+    for (size_t i = 0, count = 0; i < dot->outline.rows.count; i++) {
+        uint32_t row = dot->outline.rows.items[i];
+        if (linked[row])
+            continue;
+        if (count >= LOOSE_COLUMNS)
+            put_format(dot->output, "  f%" PRIu32 " -> f%" PRIu32 " [style=invis];\n",
+                       above[count % LOOSE_COLUMNS], row);
+        above[count++ % LOOSE_COLUMNS] = row;
+    }
+    free(linked);
 }
 
 static void put_caption(const struct dot *dot)
@@ -183,13 +214,11 @@ static void put_caption(const struct dot *dot)
         put_text(output, analysis->unit);
         put_string(output, " in ");
     }
-    put_format(output, "%" PRIu64 " samples. %zu of %" PRIu32 " functions", analysis->total_samples,
-               dot->outline.rows.count, dot->ledger.row_count);
+    put_format(output, "%" PRIu64 " samples. %zu of %" PRIu32 " functions and %zu of %zu arcs",
+               analysis->total_samples, dot->outline.rows.count, dot->ledger.row_count,
+               dot->outline.arcs.count, dot->outline.arcs.count + dot->outline.arcs_left_out);
     if (dot->limits.threshold > 0)
         put_format(output, ", with a threshold of %g%%", dot->limits.threshold);
-    if (dot->outline.arcs_left_out > 0)
-        put_format(output, "; %zu light arcs between them are left out",
-                   dot->outline.arcs_left_out);
     put_string(output, ".\\lFill shows self time. Totals and the shares on arcs are estimated from "
                        "call counts.\\lDashed: inferred from the code. Dotted: in the code, but "
                        "not recorded.\\l\";\n");
@@ -223,6 +252,7 @@ static struct error *write_dot(struct report_context *context, struct output *ou
     put_nodes(&dot);
     for (size_t i = 0; i < dot.outline.arcs.count; i++)
         put_arc(&dot, dot.outline.arcs.items[i]);
+    stack_loose_nodes(&dot);
     put_caption(&dot);
     put_string(output, "}\n");
 

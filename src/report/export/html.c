@@ -41,10 +41,7 @@ static void put_summary(struct page *page)
     json_put_member(writer, "elidedTime", "f", page->tree.elided_time);
     json_put_member(writer, "functionsLeftOut", "I",
                     json_count(ledger->row_count - page->outline.rows.count));
-    size_t arc_count = 0;
-    for (size_t i = 0; i < ledger->graph->arc_count; i++)
-        arc_count += ledger_has_arc(ledger, &ledger->graph->arcs[i]);
-    json_put_member(writer, "arcsLeftOut", "I", json_count(arc_count - page->outline.arcs.count));
+    json_put_member(writer, "arcsLeftOut", "I", json_count(page->outline.arcs_left_out));
     free(path);
 }
 

@@ -5,7 +5,12 @@
 #include "nios-gprof/spots.h"
 #include "nios-gprof/text.h"
 
-enum { DETAILED_FUNCTIONS = 1000, SPOTS_PER_FUNCTION = 20, SOURCE_LINE_BYTES = 200 };
+enum {
+    DETAILED_FUNCTIONS = 1000,
+    FEWEST_SPOTS = 5, /* of a function; the rest need a hundredth of its hottest one's time */
+    MOST_SPOTS = 20,
+    SHOWN_BYTES = 200,
+};
 
 /* A line or a bin, with all of one function's time there. */
 struct hot_spot {
@@ -51,7 +56,10 @@ static void add_hottest(struct hot_spots *hot, const struct spots *spots, uint32
         items[distinct - 1].time_key = falling_key(items[distinct - 1].spot.time);
     }
     SORT_BY(items, distinct, time_key);
-    hot->count += MIN(distinct, SPOTS_PER_FUNCTION);
+    size_t kept = MIN(distinct, MOST_SPOTS);
+    while (kept > FEWEST_SPOTS && items[kept - 1].spot.time < items[0].spot.time / 100)
+        kept--;
+    hot->count += kept;
 }
 
 static struct hot_spots find_hottest(const struct spots *spots, const uint32_t *numbers,
@@ -68,7 +76,7 @@ static struct hot_spots find_hottest(const struct spots *spots, const uint32_t *
 /* A printable copy, with spaces for tabs and without the indentation. */
 static char *shown_text(const char *bytes, size_t size)
 {
-    char *copy = text_format("%.*s", (int)MIN(size, SOURCE_LINE_BYTES), bytes);
+    char *copy = text_format("%.*s", (int)MIN(size, SHOWN_BYTES), bytes);
     for (char *tab = copy; (tab = strchr(tab, '\t'));)
         *tab = ' ';
     char *shown = text_printable(copy + strspn(copy, " "));

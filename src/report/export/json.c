@@ -5,10 +5,17 @@
 #include "nios-gprof/report.h"
 #include "nios-gprof/text.h"
 
+#include <jansson.h>
+
+/* What every arc of a function repeats. */
+struct identity {
+    json_t *name, *address;
+};
+
 struct json_export {
     struct json_writer writer;
     struct ledger ledger;
-    struct json_address *addresses; /* per row */
+    struct identity *identities; /* per row */
 };
 
 static void put_summary(struct json_writer *writer, const struct ledger *ledger)
@@ -30,75 +37,90 @@ static void put_summary(struct json_writer *writer, const struct ledger *ledger)
     free(path);
 }
 
-static const char *address_of(const struct json_export *export, uint32_t function)
+static struct identity identity_of(const struct image *image, uint32_t index)
 {
-    if (export->ledger.image->functions[function].flags & FUNCTION_PSEUDO)
-        return NULL;
-    return export->addresses[export->ledger.row_of[function]].text;
+    const struct function *function = &image->functions[index];
+    struct json_address address = json_address(function->address);
+    return (struct identity){json_string_nocheck(image_name(image, index)),
+                             function->flags & FUNCTION_PSEUDO ? json_null()
+                                                               : json_string(address.text)};
 }
 
-static void put_function(struct json_export *export, const struct ledger_row *row)
+static void put_function(struct json_export *export, uint32_t index)
 {
     const struct image *image = export->ledger.image;
+    const struct ledger_row *row = &export->ledger.rows[index];
     const struct function *function = &image->functions[row->function];
-    const char *name = image_name(image, row->function);
     char *symbol = text_printable(function->symbol);
+    bool demangled = strcmp(symbol, image_name(image, row->function)) != 0;
     struct source_line entry = ledger_source(&export->ledger, row);
-    json_put_item(&export->writer, "{ss ss* so* ss? ss* sI sI sI sI sf sf sf sI sb}", //
-                  "name", name,                                                       //
-                  "symbol", strcmp(symbol, name) != 0 ? symbol : NULL,                //
-                  "aliases", json_aliases(image, row->function),                      //
-                  "address", address_of(export, row->function),                       //
-                  "file", entry.file ? entry.file->name : NULL,                       //
-                  "line", json_count(entry.line),                                     //
-                  "samples", json_count(row->samples),                                //
-                  "calls", json_count(row->calls),                                    //
-                  "self_calls", json_count(row->self_calls),                          //
-                  "self_time", row->self_time,                                        //
-                  "self_error", ledger_error(&export->ledger, row),                   //
-                  "total_time", row->total_time,                                      //
-                  "cycle", json_count(ledger_cycle_number(row)),                      //
+    /* clang-format off */
+    json_put_item(&export->writer, "{sO ss* so* sO ss* so* sI sI sI sf sf sf sI sb}",
+                  "name", export->identities[index].name,
+                  "symbol", demangled ? symbol : NULL,
+                  "aliases", json_aliases(image, row->function),
+                  "address", export->identities[index].address,
+                  "file", entry.file ? entry.file->name : NULL,
+                  "line", entry.line ? json_integer(entry.line) : NULL,
+                  "samples", json_count(row->samples),
+                  "calls", json_count(row->calls),
+                  "self_calls", json_count(row->self_calls),
+                  "self_time", row->self_time,
+                  "self_error", ledger_error(&export->ledger, row),
+                  "total_time", row->total_time,
+                  "cycle", json_count(ledger_cycle_number(row)),
                   "profiler", (function->flags & FUNCTION_PROFILER) != 0);
+    /* clang-format on */
     free(symbol);
 }
 
-static void put_arc(struct json_export *export, const struct arc *arc)
+/* Arcs are most of the file, so they share one record and their functions' strings. */
+static void put_arcs(struct json_export *export)
 {
-    const struct image *image = export->ledger.image;
-    json_put_item(&export->writer, "{ss ss sI ss ss ss? ss? sf}",    //
-                  "caller", image_name(image, arc->caller),          //
-                  "callee", image_name(image, arc->callee),          //
-                  "count", json_count(arc->count),                   //
-                  "kind", arc_kind_name(arc),                        //
-                  "origin", arc_origin_name(arc),                    //
-                  "caller_address", address_of(export, arc->caller), //
-                  "callee_address", address_of(export, arc->callee), //
-                  "time", ledger_arc_time(&export->ledger, arc));
+    const struct ledger *ledger = &export->ledger;
+    json_t *record = json_object();
+    for (size_t i = 0; i < ledger->graph->arc_count; i++) {
+        const struct arc *arc = &ledger->graph->arcs[i];
+        if (!ledger_has_arc(ledger, arc))
+            continue;
+        const struct identity *caller = &export->identities[ledger->row_of[arc->caller]];
+        const struct identity *callee = &export->identities[ledger->row_of[arc->callee]];
+        json_object_set_nocheck(record, "caller", caller->name);
+        json_object_set_nocheck(record, "callee", callee->name);
+        json_object_set_new_nocheck(record, "count", json_integer(json_count(arc->count)));
+        json_object_set_new_nocheck(record, "kind", json_string_nocheck(arc_kind_name(arc)));
+        json_object_set_new_nocheck(record, "origin", json_string_nocheck(arc_origin_name(arc)));
+        json_object_set_nocheck(record, "caller_address", caller->address);
+        json_object_set_nocheck(record, "callee_address", callee->address);
+        json_object_set_new_nocheck(record, "time", json_real(ledger_arc_time(ledger, arc)));
+        json_put_record(&export->writer, record);
+    }
+    json_decref(record);
 }
 
 static struct error *write_json(struct report_context *context, struct output *output)
 {
-    const struct graph *graph = context->graph;
     struct json_export export = {.writer = {.output = output}};
     const struct ledger *ledger = &export.ledger;
-    ledger_init(&export.ledger, graph, context->options->show_unused);
-    export.addresses = NEW_ARRAY(struct json_address, ledger->row_count);
+    ledger_init(&export.ledger, context->graph, context->options->show_unused);
+    export.identities = NEW_ARRAY(struct identity, ledger->row_count);
 
     put_summary(&export.writer, ledger);
     json_put_notices(&export.writer, context->notices);
     json_put_list(&export.writer, "functions");
     for (uint32_t i = 0; i < ledger->row_count; i++) {
-        export.addresses[i] =
-            json_address(ledger->image->functions[ledger->rows[i].function].address);
-        put_function(&export, &ledger->rows[i]);
+        export.identities[i] = identity_of(ledger->image, ledger->rows[i].function);
+        put_function(&export, i);
     }
     json_put_list(&export.writer, "arcs");
-    for (size_t i = 0; i < graph->arc_count; i++)
-        if (ledger_has_arc(ledger, &graph->arcs[i]))
-            put_arc(&export, &graph->arcs[i]);
+    put_arcs(&export);
     json_put_end(&export.writer);
 
-    free(export.addresses);
+    for (uint32_t i = 0; i < ledger->row_count; i++) {
+        json_decref(export.identities[i].name);
+        json_decref(export.identities[i].address);
+    }
+    free(export.identities);
     ledger_deinit(&export.ledger);
     return NULL;
 }

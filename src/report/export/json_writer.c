@@ -25,16 +25,21 @@ static int put_without_tags(const char *text, size_t size, void *output)
     return 0;
 }
 
-static void put_value(const struct json_writer *writer, const char *format, va_list arguments)
+static void put_value(const struct json_writer *writer, const json_t *value)
 {
-    json_t *value = json_vpack_ex(NULL, 0, format, arguments);
-    assert(value);
     if (writer->in_script)
         json_dump_callback(value, put_without_tags, writer->output,
                            JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(7));
     else
         json_dump_callback(value, put_plain, writer->output,
                            JSON_ENCODE_ANY | JSON_REAL_PRECISION(14));
+}
+
+static void put_packed(const struct json_writer *writer, const char *format, va_list arguments)
+{
+    json_t *value = json_vpack_ex(NULL, 0, format, arguments);
+    assert(value);
+    put_value(writer, value);
     json_decref(value);
 }
 
@@ -57,7 +62,7 @@ void json_put_member(struct json_writer *writer, const char *key, const char *fo
     put_key(writer, key);
     va_list arguments;
     va_start(arguments, format);
-    put_value(writer, format, arguments);
+    put_packed(writer, format, arguments);
     va_end(arguments);
 }
 
@@ -68,16 +73,27 @@ void json_put_list(struct json_writer *writer, const char *key)
     writer->in_list = true;
 }
 
-void json_put_item(struct json_writer *writer, const char *format, ...)
+static void start_item(struct json_writer *writer)
 {
     if (writer->has_items)
         put_char(writer->output, ',');
     if (!writer->in_script)
         put_string(writer->output, "\n    ");
     writer->has_items = true;
+}
+
+void json_put_record(struct json_writer *writer, const json_t *record)
+{
+    start_item(writer);
+    put_value(writer, record);
+}
+
+void json_put_item(struct json_writer *writer, const char *format, ...)
+{
+    start_item(writer);
     va_list arguments;
     va_start(arguments, format);
-    put_value(writer, format, arguments);
+    put_packed(writer, format, arguments);
     va_end(arguments);
 }
 
@@ -114,9 +130,9 @@ json_t *json_aliases(const struct image *image, uint32_t function)
         alias--;
     json_t *list = json_array();
     for (; alias < image->aliases + image->alias_count && alias->function == function; alias++) {
-        char *symbol = text_printable(alias->symbol);
-        json_array_append_new(list, json_string(symbol));
-        free(symbol);
+        char *name = image_alias_name(image, alias);
+        json_array_append_new(list, json_string(name));
+        free(name);
     }
     return list;
 }

@@ -5,6 +5,8 @@
 #include "nios-gprof/image.h"
 #include "nios-gprof/output.h"
 
+struct json_t;
+
 /* Starts zeroed but for `output` and `in_script`, and writes one object. */
 struct json_writer {
     struct output *output;
@@ -17,10 +19,12 @@ void json_put_member(struct json_writer *writer, const char *key, const char *fo
 /* Begins a member that is a list of the items that follow. */
 void json_put_list(struct json_writer *writer, const char *key);
 void json_put_item(struct json_writer *writer, const char *format, ...);
+/* An item that the caller has built, and may change and write again. */
+void json_put_record(struct json_writer *writer, const struct json_t *record);
 void json_put_notices(struct json_writer *writer, const struct notices *notices);
 void json_put_end(struct json_writer *writer);
 
-/* A function's other symbols, for an o in a format; NULL if it has none. */
+/* A function's other names, for an o in a format; NULL if it has none. */
 struct json_t *json_aliases(const struct image *image, uint32_t function);
 
 static inline long long json_count(uint64_t count)

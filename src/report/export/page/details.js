@@ -75,9 +75,9 @@ class Details {
         figure("Samples", formatCount(routine.samples), ""));
     }
     const each = routine.calls && routine.total
-      ? `${model.formatTime(routine.total / routine.calls)} each in total` : "";
+      ? `${model.formatTime(routine.total / routine.calls)} each` : "";
     figures.append(figure("Calls", formatCount(routine.calls),
-      routine.selfCalls ? `and ${formatCount(routine.selfCalls)} recursive` : each));
+      routine.selfCalls ? `+${formatCount(routine.selfCalls)} recursive` : each));
     return figures;
   }
 

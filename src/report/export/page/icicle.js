@@ -1,12 +1,25 @@
 /* The icicle graph: callers above their callees, each as wide as its time. */
-/* global byId, element, formatShare */
+/* global byId, element, formatCount, formatShare */
 /* exported Icicle */
 "use strict";
 
-const FRAME_HEIGHT = 20; // as in page.css
-const NARROWEST_FRAME = 2;
-const NARROWEST_LABEL = 24;
+const FRAME_HEIGHT = 18; // as in page.css
+const NARROWEST_FRAME = 3;
+const NARROWEST_LABEL = 30;
+const TALLEST_VIEW = 0.36; // of the window, until the user drags it
 const ICICLE_HELP = "A profile has no stacks, so time is shared among callers by call count.";
+
+/**
+ * `left` and `width` are parts of the whole width.
+ * @param {HTMLElement} box
+ * @param {number} depth
+ * @param {number} left
+ * @param {number} width
+ */
+function placeBox(box, depth, left, width) {
+  Object.assign(box.style,
+    { top: `${depth * FRAME_HEIGHT}px`, left: `${100 * left}%`, width: `${100 * width}%` });
+}
 
 class Icicle {
   /** @param {Model} model @param {Actions} actions */
@@ -16,8 +29,11 @@ class Icicle {
     this.canvas = byId("icicle");
     this.top = model.frames[0];
     this.width = 0;
+    this.depth = 0;
     /** @type {Map<Frame, HTMLElement>} */
     this.boxes = new Map();
+    /** @type {HTMLElement[]} */
+    this.slivers = [];
     /** @type {Routine | null} */
     this.selected = null;
     /** @type {Set<Routine> | null} */
@@ -63,19 +79,20 @@ class Icicle {
     const hadFocus = this.canvas.contains(document.activeElement);
     this.width = this.canvas.clientWidth;
     this.boxes.clear();
+    this.slivers = [];
     const ancestors = [];
     for (let frame = this.top.parent; frame; frame = frame.parent) {
       ancestors.unshift(frame);
     }
     ancestors.forEach((frame, depth) => this.addBox(frame, depth, 0, 1).classList.add("ancestor"));
-    const depth = this.addBoxes(ancestors.length);
+    this.addBoxes(ancestors.length);
 
-    this.canvas.replaceChildren(...this.boxes.values());
-    this.canvas.style.height = `${depth * FRAME_HEIGHT}px`;
-    // Keep the room that the whole graph took, so that zooming does not move the table.
+    this.canvas.replaceChildren(...this.boxes.values(), ...this.slivers);
+    this.canvas.style.height = `${this.depth * FRAME_HEIGHT}px`;
+    // The first height stays, so that zooming does not move the table.
     const view = byId("icicle-view");
-    if (!this.top.parent || !view.style.height) {
-      view.style.height = this.canvas.style.height;
+    if (!view.style.height) {
+      view.style.height = `${Math.min(this.depth * FRAME_HEIGHT, TALLEST_VIEW * innerHeight)}px`;
     }
     this.boxOf(this.top).tabIndex = 0;
     if (hadFocus) {
@@ -84,17 +101,19 @@ class Icicle {
   }
 
   /**
-   * Lays out the top frame and all below it; returns the depth reached.
+   * Lays out the top frame and all below it.
    * @param {number} depth
    */
   addBoxes(depth) {
     for (let level = [{ frame: this.top, left: 0 }]; level.length > 0; depth++) {
       const below = [];
+      this.depth = depth + 1;
       for (const { frame, left } of level) {
         this.addBox(frame, depth, left, frame.total / this.top.total || 0);
         let next = left;
-        for (const child of frame.children) {
+        for (const [index, child] of frame.children.entries()) {
           if (this.width * child.total / this.top.total < NARROWEST_FRAME) {
+            this.addSlivers(frame.children.slice(index), depth + 1, next);
             break;
           }
           below.push({ frame: child, left: next });
@@ -103,11 +122,9 @@ class Icicle {
       }
       level = below;
     }
-    return depth;
   }
 
   /**
-   * `left` and `width` are parts of the whole width.
    * @param {Frame} frame
    * @param {number} depth
    * @param {number} left
@@ -126,11 +143,10 @@ class Icicle {
     if (width * this.width >= NARROWEST_LABEL) {
       box.append(element("span", {}, frame.name));
     }
-    if (width * this.width >= 6 * NARROWEST_LABEL) {
+    if (width * this.width >= 8 * frame.name.length + 2 * NARROWEST_LABEL) {
       box.append(element("small", {}, share));
     }
-    Object.assign(box.style,
-      { top: `${depth * FRAME_HEIGHT}px`, left: `${100 * left}%`, width: `${100 * width}%` });
+    placeBox(box, depth, left, width);
     if (frame.routine) {
       const hottest = this.model.routines[0].self;
       box.style.setProperty("--heat", String(Math.sqrt(frame.routine.self / hottest)));
@@ -138,6 +154,26 @@ class Icicle {
     this.mark(box, frame);
     this.boxes.set(frame, box);
     return box;
+  }
+
+  /**
+   * One box for frames that are too narrow to draw. A gap would read as their caller's own time.
+   * @param {Frame[]} frames
+   * @param {number} depth
+   * @param {number} left
+   */
+  addSlivers(frames, depth, left) {
+    const total = frames.reduce((sum, frame) => sum + frame.total, 0);
+    const width = total / this.top.total;
+    const title = `${formatShare(this.model.share(total))} in ${formatCount(frames.length)} ` +
+      "more, too narrow to draw";
+    if (width * this.width >= 1) {
+      const box = element("div", { className: "frame slivers", title },
+        element("small", {}, width * this.width >= 8 * NARROWEST_LABEL ? title : ""));
+      placeBox(box, depth, left, width);
+      this.slivers.push(box);
+      this.depth = Math.max(this.depth, depth + 1);
+    }
   }
 
   /** @param {Frame} frame @param {KeyboardEvent} event */

@@ -17,6 +17,9 @@ function showSummary(model) {
     facts.push(profile.mixedRates ? ["mixed", "rates"]
       : [model.formatTime(1 / profile.rate), "per sample"]);
   }
+  if (profile.unit !== "seconds") {
+    document.documentElement.style.setProperty("--time-width", "130px");
+  }
   if (profile.binBytes > 0) {
     facts.push([formatCount(Math.round(profile.binBytes)), "bytes per bin"]);
   }
