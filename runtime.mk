@@ -47,3 +47,5 @@ EXTRA_DIST += \
 	testdata/runtime/version-1/program
 
 END_TO_END_TESTS += tests/e2e/runtime_dump_test.py
+
+dist_doc_DATA += docs/runtime.md
