@@ -49,3 +49,5 @@ EXTRA_DIST += \
 END_TO_END_TESTS += tests/e2e/runtime_dump_test.py
 
 dist_doc_DATA += docs/runtime.md
+
+EXTRA_DIST += debian/build-binutils

@@ -1,11 +1,12 @@
 """Building firmware for each port, and running it under QEMU."""
 import dataclasses
+import os
 import pathlib
 import subprocess
 from collections.abc import Sequence
 
 HERE = pathlib.Path(__file__).resolve().parent
-RUNTIME = HERE.parents[1] / "src" / "runtime"
+RUNTIME = pathlib.Path(os.environ.get("NIOS_GPROF_RUNTIME", HERE.parents[1] / "src" / "runtime"))
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 
 
