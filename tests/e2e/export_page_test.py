@@ -123,7 +123,7 @@ class Page(ExportTest):
         profile = harness.gmon([harness.histogram(0x1000, 0x1008, {0x1000: 3, 0x1004: 1})])
         self.open(self.write("a.elf", elf), self.write("a.gmon", profile))
         self.assertEqual([" ".join(text.split()) for text in self.browser.texts("#bins td")],
-                         ["75.0%", "0x1000", "4 bytes", "25.0%", "0x1004", "4 bytes"])
+                         ["75.0%", "0x1000", "addi r2,r2,1", "25.0%", "0x1004", "ret"])
 
     def test_names_stay_text(self):
         self.open(*self.awkward())

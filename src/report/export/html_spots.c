@@ -4,17 +4,21 @@
 #include "nios-gprof/sort.h"
 #include "nios-gprof/spots.h"
 #include "nios-gprof/text.h"
+#include "src/report/disassembly/rows.h"
 
 enum {
     DETAILED_FUNCTIONS = 1000,
     FEWEST_SPOTS = 5, /* of a function; the rest need a hundredth of its hottest one's time */
     MOST_SPOTS = 20,
-    SHOWN_BYTES = 200,
+    SHOWN_BYTES = 200,       /* of a source line */
+    SHOWN_INSTRUCTIONS = 16, /* of a bin */
+    DECODED_BYTES = 1 << 18, /* in all, since printing instructions is slow */
 };
 
 /* A line or a bin, with all of one function's time there. */
 struct hot_spot {
     uint64_t key, time_key;
+    uint32_t row;
     struct spot spot;
 };
 
@@ -45,7 +49,7 @@ static void add_hottest(struct hot_spots *hot, const struct spots *spots, uint32
     struct hot_spot *items = hot->items + hot->count;
     for (size_t i = 0; i < count; i++) {
         const struct spot *spot = &spots->times.items[spots->first[row] + i];
-        items[i] = (struct hot_spot){.key = key_of(spot), .spot = *spot};
+        items[i] = (struct hot_spot){.key = key_of(spot), .row = row, .spot = *spot};
     }
     SORT_BY(items, count, key);
     for (size_t i = 0; i < count && items[i].key != NO_KEY; i++) {
@@ -117,16 +121,84 @@ static void put_lines(struct json_writer *writer, const struct hot_spots *lines,
     }
 }
 
-static void put_bins(struct json_writer *writer, const struct hot_spots *bins,
-                     const uint32_t *numbers)
+struct decoder {
+    const struct analysis *analysis;
+    struct printer *printer; /* NULL if there is none for the target */
+    struct instruction_rows rows;
+    uint32_t extent; /* the one in `rows`, or NO_INDEX */
+    uint64_t bytes_left;
+};
+
+static bool decode_around(struct decoder *decoder, uint64_t address)
 {
+    const struct image *image = decoder->analysis->image;
+    uint32_t index = image_extent_at(image, address);
+    if (!decoder->printer || index == NO_INDEX)
+        return false;
+    const struct extent *extent = &image->extents[index];
+    if (index != decoder->extent && extent->end - extent->start <= decoder->bytes_left) {
+        instruction_rows_load(&decoder->rows, decoder->analysis, decoder->printer, extent);
+        decoder->extent = index;
+        decoder->bytes_left -= extent->end - extent->start;
+    }
+    return index == decoder->extent;
+}
+
+static void put_instruction(struct output *output, const struct image *image,
+                            const struct instruction_text *instruction)
+{
+    char *text = shown_text(instruction->text, strlen(instruction->text));
+    put_string(output, text);
+    free(text);
+    uint32_t target = instruction->address_end
+                          ? image_function_entered_at(image, instruction->address)
+                          : NO_INDEX;
+    if (target != NO_INDEX)
+        put_format(output, " <%s>", image_name(image, target));
+}
+
+/* One a line: those that start in the span, or else the one that runs through it. */
+static void put_instructions(struct output *output, const struct decoder *decoder,
+                             const struct sample_span *span)
+{
+    const struct instruction_rows *rows = &decoder->rows;
+    size_t first = LOWER_BOUND(rows->items, rows->count, address, span->start);
+    size_t end = LOWER_BOUND(rows->items, rows->count, address, span->end);
+    first -= first == end && first > 0;
+    for (size_t i = first; i < MIN(end, first + SHOWN_INSTRUCTIONS); i++) {
+        if (i > first)
+            put_char(output, '\n');
+        put_instruction(output, decoder->analysis->image, &rows->items[i].text);
+    }
+    if (end - first > SHOWN_INSTRUCTIONS)
+        put_format(output, "\n… and %zu more", end - first - SHOWN_INSTRUCTIONS);
+}
+
+static void put_bins(struct json_writer *writer, const struct analysis *analysis,
+                     struct hot_spots *bins, const uint32_t *numbers)
+{
+    const struct image *image = analysis->image;
+    struct decoder decoder = {.analysis = analysis,
+                              .printer = printer_create(image->isa, &image->target),
+                              .extent = NO_INDEX,
+                              .bytes_left = DECODED_BYTES};
+    struct output text;
+    output_init_memory(&text);
+    SORT_BY(bins->items, bins->count, row);
     json_put_list(writer, "bins");
     for (size_t i = 0; i < bins->count; i++) {
         const struct spot *spot = &bins->items[i].spot;
         struct json_address address = json_address(spot->span->start);
-        json_put_item(writer, "[i f s I s]", numbers[spot->row], spot->time, address.text,
-                      json_count(spot->span->end - spot->span->start), "");
+        text.used = 0;
+        if (decode_around(&decoder, spot->span->start))
+            put_instructions(&text, &decoder, spot->span);
+        json_put_item(writer, "[i f s I s%]", numbers[spot->row], spot->time, address.text,
+                      json_count(spot->span->end - spot->span->start), text.buffer, text.used);
     }
+    output_discard(&text);
+    instruction_rows_deinit(&decoder.rows);
+    if (decoder.printer)
+        printer_destroy(decoder.printer);
 }
 
 void html_put_spots(struct json_writer *writer, const struct ledger *ledger,
@@ -139,7 +211,7 @@ void html_put_spots(struct json_writer *writer, const struct ledger *ledger,
     struct hot_spots bins = find_hottest(&spots, numbers, row_count, bin_key);
     json_put_member(writer, "detailedFunctions", "i", DETAILED_FUNCTIONS);
     put_lines(writer, &lines, numbers, source_path);
-    put_bins(writer, &bins, numbers);
+    put_bins(writer, ledger->analysis, &bins, numbers);
     free(lines.items);
     free(bins.items);
     spots_deinit(&spots);
