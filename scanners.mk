@@ -26,5 +26,6 @@ libnios_gprof_a_SOURCES += \
 	src/report/disassembly/rows.h
 
 EXTRA_DIST += \
+	tests/bench/scanners.py \
 	testdata/zoo
 

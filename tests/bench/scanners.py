@@ -1,0 +1,237 @@
+#!/usr/bin/env python3
+"""Compare the static call graph, and the time that it takes, with objdump's listing.
+
+usage: scanners.py NIOS_GPROF [--gprof PROGRAM] [--verbose] [IMAGE[:OBJDUMP]...]
+
+Without images, it links a small program statically with every cross compiler that is installed.
+It prints a Markdown table, and fails if more than 0.1% of objdump's call pairs are missing or an
+arc has no explanation in the listing.
+"""
+import argparse
+import bisect
+import collections
+import csv
+import dataclasses
+import os
+import pathlib
+import re
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+
+Pair = tuple[int, int]
+
+PROGRAM = """\
+#include <stdio.h>
+#include <stdlib.h>
+static int order(const void *a, const void *b) { return *(const char *)a - *(const char *)b; }
+int main(int count, char **words)
+{
+    qsort(words[0], 3, 1, order);
+    return printf("%s %f\\n", words[0], atof(words[count - 1]));
+}
+"""
+TRIPLETS = ["x86_64-linux-gnu", "i686-linux-gnu", "aarch64-linux-gnu", "arm-linux-gnueabihf",
+            "riscv64-linux-gnu", "alpha-linux-gnu", "mips-linux-gnu", "sparc64-linux-gnu",
+            "powerpc-linux-gnu"]
+CONDITION = "(eq|ne|cs|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?"
+CALL = re.compile(f"calll?|blx?{CONDITION}|bsr|jal|bal|bgezal")
+LINE = re.compile(r"\s*([0-9a-f]+):\t(?:addr32 |bnd |notrack )*(\S+)\s*(.*)")
+TARGET = re.compile(r"(?:^|[\s,])([0-9a-f]+) <[^>]*>")
+THROUGH_REGISTER = re.compile(
+    rf"(call|jmp)[lq]? \*|(blr|br|blx{CONDITION}|bx{CONDITION}|callr|call|jmp) [^<]*$|"
+    r"(jsr|jmp|jalr|jr|bctrl?)\b|(ldr|mov)\S* pc,")
+BRANCH = re.compile(r"b|j|call|cb|tb|fb|loop")
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], check=True, text=True,
+                          errors="replace", stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL).stdout
+
+
+class Symbols:
+    """An image's functions, as readelf lists them. A function is known by its address."""
+
+    def __init__(self, image: pathlib.Path) -> None:
+        header = output_of("readelf", "-h", image)
+        self.slack = 8 if "Alpha" in header else 0
+        self.bits = 64 if "ELF64" in header else 32
+        self.order = ">" if "big endian" in header else "<"
+        self.sizes: dict[int, int] = {}
+        self.names: dict[int, str] = {}
+        self.addresses: dict[str, set[int]] = collections.defaultdict(set)
+        self.owners: dict[int, int] = {}
+        self.labels: set[int] = set()
+        in_files: dict[tuple[int, str], int] = {}
+        file = 0
+        for line in re.sub(r"\[[^]]*\]", "", output_of("readelf", "-sW", image)).splitlines():
+            fields = line.split()
+            file += fields[3:4] == ["FILE"]
+            if len(fields) < 8 or not fields[6].isdigit():
+                continue
+            address = int(fields[1], 16) & ~(" ARM" in header)
+            if fields[3] == "NOTYPE":
+                self.labels.add(address)
+            if fields[3] in ("FUNC", "IFUNC"):
+                self.sizes[address] = max(self.sizes.get(address, 0), int(fields[2], 0))
+                self.names[address] = fields[7]
+                self.addresses[fields[7]].add(address)
+                in_files[file, fields[7]] = address
+        for (file, name), address in in_files.items():
+            owner = name.removesuffix(".cold")
+            if owner != name and self.addresses[owner]:
+                self.owners[address] = in_files.get((file, owner), max(self.addresses[owner]))
+        self.starts = sorted(self.sizes)
+
+    def holding(self, address: int) -> int | None:
+        index = bisect.bisect_right(self.starts, address) - 1
+        start = self.starts[index]
+        if index < 0 or self.sizes[start] and address >= start + self.sizes[start]:
+            return None
+        return self.owners.get(start, start)
+
+    def entered_at(self, address: int) -> int | None:
+        return next((entry for entry in (address, address - self.slack)
+                     if entry in self.sizes and entry == self.holding(address)), None)
+
+
+@dataclasses.dataclass
+class Listing:
+    """What objdump shows."""
+    calls: set[Pair] = dataclasses.field(default_factory=set)
+    jumps: set[Pair] = dataclasses.field(default_factory=set)
+    through_register: set[int] = dataclasses.field(default_factory=set)
+    to_stub: set[int] = dataclasses.field(default_factory=set)
+
+
+def read_listing(text: str, symbols: Symbols) -> Listing:
+    listing = Listing()
+    for match in filter(None, map(LINE.match, text.splitlines())):
+        caller, mnemonic, operands = symbols.holding(int(match[1], 16)), match[2], match[3]
+        if caller is None:
+            continue
+        target = TARGET.search(operands)
+        if THROUGH_REGISTER.match(f"{mnemonic} {operands}"):
+            listing.through_register.add(caller)
+        elif target and BRANCH.match(mnemonic):
+            address = int(target[1], 16)
+            callee, holder = symbols.entered_at(address), symbols.holding(address)
+            if callee is not None and CALL.fullmatch(mnemonic):
+                listing.calls.add((caller, callee))
+            elif holder is None:
+                listing.to_stub.add(caller)
+            else:
+                listing.jumps.add((caller, holder))
+    return listing
+
+
+def our_pairs(table: str) -> set[Pair]:
+    rows = csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+    return {(int(row["caller_address"], 16), int(row["callee_address"], 16))
+            for row in rows if row["callee_address"] != "-"}
+
+
+def gnu_pairs(gprof: str, image: pathlib.Path, symbols: Symbols,
+              scratch: pathlib.Path) -> set[Pair]:
+    """GNU gprof scans only what a histogram covers, and wants at least one arc."""
+    text = re.search(r" \.text +\w+ +(\w+) \w+ (\w+)", output_of("readelf", "-SW", image))
+    assert text
+    low, bins = int(text[1], 16), int(text[2], 16) // 4 - 1
+    pointers = "II" if symbols.bits == 32 else "QQ"
+    main = min(symbols.addresses["main"])
+    profile = scratch / "gmon.out"
+    profile.write_bytes(
+        struct.pack(f"{symbols.order}4sI12xB{pointers}II15sc{2 * bins}xB{pointers}I", b"gmon", 1,
+                    0, low, low + 4 * bins, bins, 100, b"seconds", b"s", 1, main + 4, main + 4, 1))
+    report = subprocess.run([gprof, "-b", "-q", "-c", "-z", "--no-demangle", image, profile],
+                            text=True, capture_output=True).stdout
+    pairs: set[Pair] = set()
+    for entry in report.split("\f")[0].split("\n-----"):
+        callers: set[int] = set()
+        for line in entry.splitlines():
+            name = re.search(r"(\S+)(?: <cycle \d+>)? [\[(]\d+[\])]$", line)
+            addresses = symbols.addresses.get(name[1], set()) if name else set()
+            pairs.update((caller, callee) for caller in callers for callee in addresses)
+            callers = addresses if line.startswith("[") else callers
+    return pairs
+
+
+def least_processor_time(runs: int, *command: object) -> float:
+    def once() -> float:
+        child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL,
+                                 stderr=subprocess.DEVNULL)
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        return usage.ru_utime + usage.ru_stime
+    return min(once() for _ in range(runs))
+
+
+def explanation(pair: Pair, listing: Listing, symbols: Symbols) -> str:
+    if pair in listing.jumps:
+        return "jump"
+    if any(end not in symbols.sizes and end in symbols.labels for end in pair):
+        return "label"
+    if pair[0] in listing.through_register:
+        return "register"
+    return "stub" if pair[0] in listing.to_stub else "unexplained"
+
+
+def compare(arguments: argparse.Namespace, image: pathlib.Path, objdump: str,
+            scratch: pathlib.Path) -> bool:
+    scan = (arguments.program, "--no-profile", "--dump-arcs", image)
+    symbols = Symbols(image)
+    listing = read_listing(output_of(objdump, "-d", "--no-show-raw-insn", image), symbols)
+    ours = our_pairs(output_of(*scan))
+    others = {pair: explanation(pair, listing, symbols) for pair in ours - listing.calls}
+    counts = collections.Counter(others.values())
+    gnu = gnu_pairs(arguments.gprof, image, symbols, scratch)
+    our_time, their_time = least_processor_time(20, *scan), least_processor_time(
+        3, objdump, "-d", image)
+
+    cells = [image.name, len(listing.calls), len(listing.calls & ours), len(listing.calls & gnu),
+             *(counts[kind] for kind in ("jump", "register", "stub", "label", "unexplained")),
+             f"{1000 * our_time:.1f}", f"{1000 * their_time:.0f}", f"{their_time / our_time:.0f}x"]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    if arguments.verbose:
+        missed = {pair: "missed" for pair in listing.calls - ours}
+        for pair, kind in sorted((others | missed).items()):
+            print(f"  {kind}:", " -> ".join(symbols.names.get(end, hex(end)) for end in pair))
+    return len(listing.calls & ours) >= 0.999 * len(listing.calls) and not counts["unexplained"]
+
+
+def static_programs(scratch: pathlib.Path) -> Iterator[tuple[pathlib.Path, str]]:
+    source = scratch / "program.c"
+    source.write_text(PROGRAM)
+    for triplet in TRIPLETS:
+        if not shutil.which(f"{triplet}-gcc"):
+            print(f"skipped: {triplet}-gcc is not installed", file=sys.stderr)
+            continue
+        image = scratch / triplet.split("-")[0]
+        output_of(f"{triplet}-gcc", "-O2", "-static", source, "-o", image)
+        yield image, f"{triplet}-objdump"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program")
+    parser.add_argument("images", nargs="*", metavar="IMAGE[:OBJDUMP]")
+    parser.add_argument("--gprof", default="gprof")
+    parser.add_argument("--verbose", action="store_true", help="list the arcs that differ")
+    arguments = parser.parse_intermixed_args()
+    given = [(pathlib.Path(image), objdump or "objdump")
+             for image, _, objdump in (word.partition(":") for word in arguments.images)]
+
+    print("| Image | Call pairs | Found | GNU gprof | Jump | Register | Stub | Label "
+          "| Unexplained | Scan, ms | objdump, ms | Ratio |\n|---" + "|--:" * 11 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = pathlib.Path(folder)
+        results = [compare(arguments, image, objdump, scratch)
+                   for image, objdump in given or static_programs(scratch)]
+    return not all(results)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
