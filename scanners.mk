@@ -16,6 +16,8 @@ libnios_gprof_a_SOURCES += \
 	isa/tracker_values.c \
 	isa/vax.c \
 	isa/x86.c \
+	isa/x86_decode.c \
+	isa/x86_decode.h \
 	src/analysis/calls.c \
 	src/report/disassembly/disassembly.c \
 	src/report/disassembly/function_listing.c \

@@ -121,8 +121,19 @@ static void enter(struct tracker *tracker)
     tracker_set(tracker, LR, value_of_kind(VALUE_RETURN_ADDRESS));
 }
 
+static bool may_transfer(uint32_t word)
+{
+    return bits(word, 28, 26) == 5;
+}
+
+static size_t skip(const struct tracker *tracker, size_t limit)
+{
+    return skip_words(tracker, limit, false, may_transfer);
+}
+
 static const struct machine machine = {
     .step = step,
+    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(0, 18),
     .zero = REGISTER(ZERO_OR_SP),

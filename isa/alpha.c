@@ -108,8 +108,19 @@ static void enter(struct tracker *tracker)
     tracker_set(tracker, PV, constant(tracker->code->start));
 }
 
+static bool may_transfer(uint32_t word)
+{
+    return bits(word, 31, 26) >= BR || bits(word, 31, 26) == JUMP;
+}
+
+static size_t skip(const struct tracker *tracker, size_t limit)
+{
+    return skip_words(tracker, limit, false, may_transfer);
+}
+
 static const struct machine machine = {
     .step = step,
+    .skip = skip,
     .enter = enter,
     .call_clobbered = ~(REGISTERS(9, 15) | REGISTERS(GP, SP)),
     .zero = REGISTER(ZERO),

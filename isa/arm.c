@@ -4,7 +4,7 @@
 #include <elf.h>
 
 enum { FP = 11, IP = 12, SP = 13, LR = 14, PC = 15, STACKED_TARGET = 16 };
-enum { THUMB = 't', ALWAYS = 14 };
+enum { THUMB = 't', ALWAYS = 14, FIRST_WIDE = 0xe800, MOV_LR_PC = 0x1a0e00f };
 
 /* Carried to the next instruction: Thumb's IT state, and whether this one copied pc to lr. */
 enum { IT_STATE = 0xff, AFTER_LINK = 0x100 };
@@ -80,9 +80,11 @@ static void load_multiple(struct tracker *tracker, unsigned base, uint32_t list)
 static void load_word(struct tracker *tracker, unsigned to, unsigned base, uint64_t offset,
                       bool indexed_first, bool writes_back)
 {
+    if (base == SP && !indexed_first) {
+        pop(tracker, 1U << to);
+        return;
+    }
     struct value value = tracker_load(tracker, get_base(tracker, base), indexed_first ? offset : 0);
-    if (base == SP && !indexed_first)
-        value = value_of_kind(VALUE_RETURN_ADDRESS);
     if (writes_back)
         tracker_forget(tracker, base);
     put(tracker, to, value);
@@ -402,7 +404,7 @@ static void step_thumb(struct tracker *tracker, bool big_endian)
     uint32_t it = tracker->carried & IT_STATE;
     tracker->condition = it && it >> 4 < ALWAYS ? (it >> 4) + 1 : 0;
 
-    if (half < 0xe800)
+    if (half < FIRST_WIDE)
         step_thumb_narrow(tracker, half);
     else if (tracker_take(tracker, 4))
         step_thumb_wide(tracker,
@@ -422,7 +424,7 @@ static void step(struct tracker *tracker)
         step_thumb(tracker, big_endian);
     } else if (tracker_fetch(tracker, 4, big_endian, &word)) {
         step_a32(tracker, word);
-        tracker->carried = bits(word, 27, 0) == 0x1a0e00f ? AFTER_LINK : 0;
+        tracker->carried = bits(word, 27, 0) == MOV_LR_PC ? AFTER_LINK : 0;
     }
 }
 
@@ -431,8 +433,40 @@ static void enter(struct tracker *tracker)
     tracker_set(tracker, LR, value_of_kind(VALUE_RETURN_ADDRESS));
 }
 
+/* Branches, and whatever has pc as its destination or in its list, or copies it to lr. */
+static bool a32_may_transfer(uint32_t word)
+{
+    return bits(word, 27, 25) == 5 || bits(word, 15, 12) == PC ||
+           (bits(word, 27, 25) == 4 && bit(word, PC)) || bits(word, 27, 0) == MOV_LR_PC;
+}
+
+/* A wide instruction may be one if its second half has the top bit set. IT counts too. */
+static bool thumb_may_transfer(uint32_t first, uint32_t second)
+{
+    if (first >= FIRST_WIDE)
+        return bit(second, 15);
+    return first >= 0xd000 || (first & 0xf100) == 0xb100 || first >> 8 == 0x47 ||
+           (first & 0xfc87) == 0x4487;
+}
+
+static size_t skip(const struct tracker *tracker, size_t limit)
+{
+    bool big_endian = code_is_big_endian(tracker->code->target);
+    if (tracker->mode != THUMB)
+        return skip_words(tracker, limit, big_endian, a32_may_transfer);
+    size_t at = 0;
+    while (at < limit) {
+        uint32_t first = (uint32_t)load_uint(tracker->bytes + at, 2, big_endian);
+        if (thumb_may_transfer(first, (uint32_t)load_uint(tracker->bytes + at + 2, 2, big_endian)))
+            break;
+        at += first >= FIRST_WIDE ? 4 : 2;
+    }
+    return at;
+}
+
 static const struct machine machine = {
     .step = step,
+    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(0, 3) | REGISTER(IP) | REGISTER(LR),
     .call_bytes = 4,

@@ -185,8 +185,22 @@ static void enter(struct tracker *tracker)
     tracker_set_global_pointer(tracker, GP);
 }
 
+static bool may_transfer(uint32_t word)
+{
+    const uint64_t branches = REGISTERS(REGIMM, BGTZ) | REGISTERS(COP0, BGTZL) | REGISTER(JALX);
+    return branches >> bits(word, 31, 26) & 1 || (word & 0xfc00003e) == 0x08;
+}
+
+static size_t skip(const struct tracker *tracker, size_t limit)
+{
+    if (tracker->mode == COMPRESSED || is_release_6(tracker->code->target))
+        return 0;
+    return skip_words(tracker, limit, tracker->code->target->big_endian, may_transfer);
+}
+
 static const struct machine machine = {
     .step = step,
+    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(1, 15) | REGISTERS(24, 27),
     .zero = REGISTER(ZERO),

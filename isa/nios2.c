@@ -17,7 +17,7 @@ enum effect {
     LDW,
     ADD,
     NEXTPC,
-    CALL,
+    CALL, /* this and the rest transfer control */
     JMPI,
     BR,
     BRANCH,
@@ -299,8 +299,22 @@ static void enter(struct tracker *tracker)
     tracker_set_global_pointer(tracker, GP);
 }
 
+static bool r1_may_transfer(uint32_t word)
+{
+    return r1_look_up(word)->effect >= CALL;
+}
+
+static size_t skip(const struct tracker *tracker, size_t limit)
+{
+    const struct target *target = tracker->code->target;
+    return target->flags & FLAG_R2
+               ? 0
+               : skip_words(tracker, limit, target->big_endian, r1_may_transfer);
+}
+
 static const struct machine machine = {
     .step = step,
+    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(1, 15) | REGISTER(RA),
     .zero = REGISTER(ZERO),

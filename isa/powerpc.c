@@ -157,8 +157,25 @@ static void enter(struct tracker *tracker)
         tracker_set_global_pointer(tracker, PIC_BASE);
 }
 
+/* Even a direct call may need r30, so what goes into that (by way of r0, in old code) is not
+ * skipped either. */
+static bool may_transfer(uint32_t word)
+{
+    enum opcode opcode = bits(word, 31, 26);
+    bool is_arithmetic = opcode == ADDI || opcode == ADDIS || opcode == EXTENDED;
+    return (opcode >= BC && opcode <= BRANCH_TO_REGISTER) ||
+           (is_arithmetic && bits(word, 25, 21) == PIC_BASE) ||
+           bits(word, 31, 16) == (LWZ << 10 | PIC_BASE);
+}
+
+static size_t skip(const struct tracker *tracker, size_t limit)
+{
+    return skip_words(tracker, limit, tracker->code->target->big_endian, may_transfer);
+}
+
 static const struct machine machine = {
     .step = step,
+    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTER(0) | REGISTERS(3, 12) | REGISTER(CTR),
     .global_pointer = REGISTER(PIC_BASE),

@@ -239,8 +239,25 @@ static void enter(struct tracker *tracker)
     tracker_set_global_pointer(tracker, GP);
 }
 
+/* An AUIPC is kept for the JALR that may follow it. */
+static size_t skip(const struct tracker *tracker, size_t limit)
+{
+    /* By function and quadrant: C.JAL, C.J, the branches, C.JR and its kin, and Zcmp's returns. */
+    const uint32_t compressed = 1U << 0x05 | 1U << 0x15 | 1U << 0x19 | 1U << 0x1d | 1U << 0x16;
+    size_t at = 0;
+    while (at < limit) {
+        uint32_t half = (uint32_t)load_uint(tracker->bytes + at, 2, false), opcode = half & 0x7f;
+        if (bit(compressed, bits(half, 15, 13) << 2 | (half & 3)) | ((half & 0xe07f) == 0x8002) |
+            ((opcode & 0x63) == BRANCH) | (opcode == AUIPC))
+            break;
+        at += (half & 3) == 3 ? 4 : 2;
+    }
+    return at;
+}
+
 static const struct machine machine = {
     .step = step,
+    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTER(RA) | REGISTERS(T0, T2) | REGISTERS(10, 17) | REGISTERS(28, 31),
     .zero = REGISTER(ZERO),

@@ -5,6 +5,7 @@
 
 enum { ZERO = 0, O7 = 15, L7 = 23, I7 = 31 };
 enum format { BRANCH_OR_SETHI, CALL, ARITHMETIC, MEMORY };
+enum { SETHI = 4 };
 enum operation {
     ADD = 0x00,
     OR = 0x02,
@@ -32,7 +33,7 @@ static bool delay_slot_unlinks(const struct tracker *tracker)
 
 static void step_branch_or_sethi(struct tracker *tracker, uint32_t word)
 {
-    enum { NEVER = 0, ALWAYS = 8, ON_REGISTER = 3, SETHI = 4 };
+    enum { NEVER = 0, ALWAYS = 8, ON_REGISTER = 3 };
     static const uint8_t displacement_bits[8] = {0, 19, 22, 16, 0, 19, 22, 22};
     unsigned kind = bits(word, 24, 22), condition = bits(word, 28, 25);
     bool annuls = bit(word, 29);
@@ -148,8 +149,21 @@ static void step(struct tracker *tracker)
         tracker_call(tracker, callee, NO_REGISTER);
 }
 
+static bool may_transfer(uint32_t word)
+{
+    return bits(word, 31, 30) == CALL ||
+           (bits(word, 31, 30) == BRANCH_OR_SETHI && bits(word, 24, 22) != SETHI) ||
+           (bits(word, 31, 30) == ARITHMETIC && (bits(word, 24, 19) | 1) == RETURN);
+}
+
+static size_t skip(const struct tracker *tracker, size_t limit)
+{
+    return skip_words(tracker, limit, true, may_transfer);
+}
+
 static const struct machine machine = {
     .step = step,
+    .skip = skip,
     /* The thunk that yields the program counter adds it to %l7. */
     .call_clobbered = REGISTERS(1, O7) | REGISTER(L7),
     .zero = REGISTER(ZERO),

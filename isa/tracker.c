@@ -1,9 +1,13 @@
 /* The tracker's walk over the code.
 
-   A branch leaves the registers as they stand at a label, and the walk merges them in when it gets
-   there: a value survives only if every path agrees on it. Backward branches come too late for
-   that, so once a call's target has been guessed, the rest of the sites wait for a second pass that
-   knows those labels as well. Most functions need only the first. */
+   There are up to three passes. Each emits sites until it meets one that it cannot settle, and most
+   functions need only the first.
+
+   SKIM looks at transfers alone, and gives up at one that goes through a register.
+   FORWARD tracks values. A branch leaves the registers as they stand at a label, and the walk
+   merges them in when it gets there: a value survives only if every path agrees on it. Backward
+   branches come too late for that, so a guessed target has to wait. FINAL knows the labels of the
+   backward branches as well. */
 #include "isa/tracker.h"
 
 enum {
@@ -11,7 +15,11 @@ enum {
     MAX_LABELS = 256,
     /* A switch's first cases may all lie in a .cold part, so several are tried. */
     TABLE_ENTRIES_TRIED = 4,
+    /* Only a real step can tell the padding at the end of a span from code. */
+    UNSKIPPED_BYTES = 16,
 };
+
+enum pass { SKIM, FORWARD, FINAL };
 
 struct label {
     uint64_t address;
@@ -29,7 +37,8 @@ struct transfer {
 struct flow {
     const struct call_sink *sink;
     bool stopped;
-    bool first_pass, waiting;
+    enum pass pass;
+    bool waiting; /* for the next pass, which emits the sites from `emit_from` on */
     uint64_t emit_from;
     struct transfer transfer;
     uint64_t last_call_returns_to;
@@ -37,7 +46,7 @@ struct flow {
     bool has_switch;
     struct registers at_switch; /* what its cases start with */
 
-    /* By address. Those before `next_label` lie behind the walk, and wait for the second pass. */
+    /* By address. Those before `next_label` lie behind the walk, and wait for the final pass. */
     struct label labels[MAX_LABELS];
     size_t label_count, next_label;
     /* Entries from `label_count` to `pool_used` keep their registers, for reuse. */
@@ -69,7 +78,7 @@ static void leave_label(struct tracker *tracker, uint64_t address)
 {
     struct flow *flow = tracker->flow;
     bool behind = address <= tracker->address;
-    if (behind && !flow->first_pass)
+    if (behind && flow->pass == FINAL)
         return;
 
     size_t at = flow->next_label;
@@ -121,6 +130,10 @@ static void complete_transfer(struct tracker *tracker, const struct transfer *tr
     if (transfer->link != NO_REGISTER)
         tracker_set(tracker, transfer->link,
                     constant(transfer->return_address >> tracker->machine->code_shift));
+    if (flow->pass == SKIM) {
+        tracker->adrift = transfer->ends_path;
+        return;
+    }
     if (transfer->has_label)
         leave_label(tracker, transfer->label);
     if (transfer->is_switch) {
@@ -180,14 +193,29 @@ static struct call_site site_through(const struct tracker *tracker, struct value
     return site;
 }
 
+static void leave_to_next_pass(struct tracker *tracker)
+{
+    tracker->flow->waiting = true;
+    tracker->flow->emit_from = tracker->address;
+}
+
+/* Ends a skim that has come to a pointer whose value depends on what it skipped. */
+static bool ends_skim(struct tracker *tracker)
+{
+    if (tracker->flow->pass != SKIM || tracker->exact)
+        return false;
+    leave_to_next_pass(tracker);
+    tracker->flow->stopped = true;
+    return true;
+}
+
 static void emit(struct tracker *tracker, struct call_site *site)
 {
     struct flow *flow = tracker->flow;
     if (flow->waiting || site->address < flow->emit_from)
         return;
-    if (site->guessed && flow->first_pass && !tracker->code->is_stub && !tracker->exact) {
-        flow->waiting = true;
-        flow->emit_from = site->address;
+    if (site->guessed && flow->pass == FORWARD && !tracker->code->is_stub && !tracker->exact) {
+        leave_to_next_pass(tracker);
         return;
     }
     uint64_t pointer = tracker->machine->global_pointer;
@@ -229,7 +257,8 @@ void tracker_call(struct tracker *tracker, uint64_t target, unsigned link)
 
 void tracker_call_through(struct tracker *tracker, struct value pointer, unsigned link)
 {
-    call(tracker, site_through(tracker, pointer, CALL_DIRECT, CALL_INDIRECT), link);
+    if (!ends_skim(tracker))
+        call(tracker, site_through(tracker, pointer, CALL_DIRECT, CALL_INDIRECT), link);
 }
 
 static struct transfer *begin_jump(struct tracker *tracker)
@@ -276,13 +305,25 @@ static bool is_table_of_cases(const struct tracker *tracker, uint64_t table)
     return false;
 }
 
+void tracker_return(struct tracker *tracker)
+{
+    jump(tracker, site_for(tracker, CALL_RETURN, 0));
+}
+
+void tracker_switch(struct tracker *tracker)
+{
+    begin_jump(tracker)->is_switch = true;
+}
+
 void tracker_jump_through(struct tracker *tracker, struct value pointer)
 {
+    if (ends_skim(tracker))
+        return;
     if (pointer.kind == VALUE_RETURN_ADDRESS)
-        jump(tracker, site_for(tracker, CALL_RETURN, 0));
+        tracker_return(tracker);
     else if (pointer.kind == VALUE_COMPUTED || pointer.kind == VALUE_INDEXED ||
              (pointer.kind == VALUE_TABLE_ENTRY && is_table_of_cases(tracker, pointer.number)))
-        begin_jump(tracker)->is_switch = true;
+        tracker_switch(tracker);
     else
         jump(tracker, site_through(tracker, pointer, CALL_TAIL, CALL_INDIRECT_TAIL));
 }
@@ -320,11 +361,29 @@ static void leave_code(struct tracker *tracker, bool at_end)
     tracker->flow->stopped = tracker->code->is_stub;
 }
 
+static void advance(struct tracker *tracker, size_t size)
+{
+    tracker->bytes += size;
+    tracker->left -= size;
+    tracker->address += size;
+}
+
+static void skip(struct tracker *tracker)
+{
+    if (tracker->left <= UNSKIPPED_BYTES || tracker->carried || tracker->flow->transfer.pending)
+        return;
+    size_t size = tracker->machine->skip(tracker, tracker->left - UNSKIPPED_BYTES);
+    tracker->adrift &= size == 0;
+    advance(tracker, size);
+}
+
 static void walk_span(struct tracker *tracker, const struct code_span *span)
 {
     struct flow *flow = tracker->flow;
     start_span(tracker, span, 0);
     while (tracker->left > 0 && !flow->stopped) {
+        if (flow->pass == SKIM)
+            skip(tracker);
         while (flow->next_label < flow->label_count &&
                flow->labels[flow->next_label].address <= tracker->address)
             reach_label(tracker);
@@ -338,9 +397,7 @@ static void walk_span(struct tracker *tracker, const struct code_span *span)
             flow->transfer.pending = false;
             complete_transfer(tracker, &flow->transfer);
         }
-        tracker->bytes += tracker->size;
-        tracker->left -= tracker->size;
-        tracker->address += tracker->size;
+        advance(tracker, tracker->size);
     }
 }
 
@@ -353,7 +410,7 @@ static void start_pass(struct tracker *tracker)
     tracker->address = tracker->code->start;
     tracker->left = 0;
     tracker->flow->last_call_returns_to = UINT64_MAX;
-    tracker->flow->has_switch = tracker->flow->waiting = false;
+    tracker->flow->has_switch = tracker->flow->waiting = tracker->flow->stopped = false;
     tracker->flow->next_label = 0;
 }
 
@@ -376,28 +433,23 @@ static void tracker_init(struct tracker *tracker, struct flow *flow, const struc
                          const struct code *code, const struct call_sink *sink)
 {
     tracker->machine = machine;
-    tracker->context = NULL;
     tracker->code = code;
     tracker->flow = flow;
     flow->sink = sink;
-    flow->stopped = false;
-    flow->first_pass = true;
+    flow->pass = FINAL;
+    flow->waiting = true;
     flow->emit_from = 0;
     flow->label_count = flow->pool_used = 0;
 }
 
-void tracker_scan(const struct machine *machine, const void *context, const struct code *code,
+void tracker_scan(const struct machine *machine, const struct code *code,
                   const struct call_sink *sink)
 {
     struct tracker tracker;
     struct flow flow;
     tracker_init(&tracker, &flow, machine, code, sink);
-    tracker.context = context;
-    walk(&tracker);
-    if (flow.waiting) {
-        flow.first_pass = false;
+    for (flow.pass = machine->skip && !code->is_stub ? SKIM : FORWARD; flow.waiting; flow.pass++)
         walk(&tracker);
-    }
 }
 
 static void keep_site(void *context, const struct call_site *site)

@@ -41,6 +41,9 @@ struct machine {
     /* Describes the instruction at `tracker->bytes`. It begins with tracker_fetch or tracker_take,
        and does nothing if that fails. */
     void (*step)(struct tracker *tracker);
+    /* Optional, for speed: the size of the instructions at `tracker->bytes` that cannot transfer
+       control, up to about `limit` bytes. Code that only calls directly needs no more than that. */
+    size_t (*skip)(const struct tracker *tracker, size_t limit);
     /* Optional: sets what registers hold at the start of the code. */
     void (*enter)(struct tracker *tracker);
     uint64_t call_clobbered;
@@ -55,7 +58,6 @@ struct machine {
 
 struct tracker {
     const struct machine *machine;
-    const void *context;
     const struct code *code;
 
     /* The instruction in hand. */
@@ -84,8 +86,7 @@ struct tracker {
     struct flow *flow;
 };
 
-/* `context` is for the scanner's own use. */
-void tracker_scan(const struct machine *machine, const void *context, const struct code *code,
+void tracker_scan(const struct machine *machine, const struct code *code,
                   const struct call_sink *sink);
 bool tracker_direct_call_before(const struct machine *machine, const struct target *target,
                                 const struct code_span *span, uint64_t return_address,
@@ -95,7 +96,7 @@ bool tracker_direct_call_before(const struct machine *machine, const struct targ
 #define TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before) \
     static void find_call(const struct code *code, const struct call_sink *sink) \
     { \
-        tracker_scan(&(machine), NULL, code, sink); \
+        tracker_scan(&(machine), code, sink); \
     } \
     static bool direct_call_before(const struct target *target, const struct code_span *span, \
                                    uint64_t return_address, struct call_site *site) \
@@ -137,6 +138,16 @@ static inline bool tracker_fetch(struct tracker *tracker, unsigned size, bool bi
         return false;
     *word = (uint32_t)load_uint(tracker->bytes, size, big_endian);
     return true;
+}
+
+/* A `skip` for instructions that are all one 32-bit word. */
+static inline size_t skip_words(const struct tracker *tracker, size_t limit, bool big_endian,
+                                bool (*may_transfer)(uint32_t word))
+{
+    size_t at = 0;
+    while (at < limit && !may_transfer((uint32_t)load_uint(tracker->bytes + at, 4, big_endian)))
+        at += 4;
+    return at;
 }
 
 /* Values. */
@@ -221,21 +232,13 @@ void tracker_call(struct tracker *tracker, uint64_t target, unsigned link);
 void tracker_call_through(struct tracker *tracker, struct value pointer, unsigned link);
 void tracker_jump(struct tracker *tracker, uint64_t target);
 void tracker_jump_through(struct tracker *tracker, struct value pointer);
+void tracker_return(struct tracker *tracker);
+void tracker_switch(struct tracker *tracker);
 
 static inline void tracker_branch(struct tracker *tracker, uint64_t target)
 {
     tracker->condition = UINT32_MAX;
     tracker_jump(tracker, target);
-}
-
-static inline void tracker_return(struct tracker *tracker)
-{
-    tracker_jump_through(tracker, value_of_kind(VALUE_RETURN_ADDRESS));
-}
-
-static inline void tracker_switch(struct tracker *tracker)
-{
-    tracker_jump_through(tracker, value_of_kind(VALUE_COMPUTED));
 }
 
 #endif

@@ -235,7 +235,7 @@ static const struct machine machine = {.step = step, .call_clobbered = REGISTERS
 
 static void find_call(const struct code *code, const struct call_sink *sink)
 {
-    tracker_scan(&machine, NULL, code, sink);
+    tracker_scan(&machine, code, sink);
 }
 
 static bool matches(const struct target *target)

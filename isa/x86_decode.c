@@ -1,0 +1,191 @@
+#include "isa/x86_decode.h"
+
+#include <string.h>
+
+enum { LONGEST = 15, READ_AHEAD = 24 };
+
+/* What follows an opcode. The low bits are the size of its immediate. */
+enum form {
+    IMMEDIATE_BYTES = 0x07,
+    MODRM = 0x08,
+    SIZED = 0x10,    /* the immediate shrinks by two bytes under an operand-size prefix */
+    TRANSFER = 0x20, /* of control */
+    ODD = 0x40,      /* see with_odd_form */
+    PREFIX = 0x80,
+
+    /* For the tables. */
+    NO = 0,
+    RM = MODRM,
+    IB = 1,
+    IZ = 4 | SIZED,
+    MB = MODRM | IB,
+    MZ = MODRM | IZ,
+    J0 = TRANSFER,
+    JB = TRANSFER | 1,
+    JW = TRANSFER | 2,
+    JZ = TRANSFER | IZ,
+    JM = TRANSFER | MODRM,
+    FP = 6 | SIZED,
+    EN = 3,
+    OD = ODD,
+    PF = PREFIX,
+};
+
+/* clang-format off */
+static const uint8_t forms[2 * 256] = {
+    RM, RM, RM, RM, IB, IZ, NO, NO, RM, RM, RM, RM, IB, IZ, NO, NO, /* 00 */
+    RM, RM, RM, RM, IB, IZ, NO, NO, RM, RM, RM, RM, IB, IZ, NO, NO, /* 10 */
+    RM, RM, RM, RM, IB, IZ, PF, NO, RM, RM, RM, RM, IB, IZ, PF, NO, /* 20 */
+    RM, RM, RM, RM, IB, IZ, PF, NO, RM, RM, RM, RM, IB, IZ, PF, NO, /* 30 */
+    NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, /* 40 */
+    NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, /* 50 */
+    NO, NO, OD, RM, PF, PF, PF, PF, IZ, MZ, IB, MB, NO, NO, NO, NO, /* 60 */
+    JB, JB, JB, JB, JB, JB, JB, JB, JB, JB, JB, JB, JB, JB, JB, JB, /* 70 */
+    MB, MZ, MB, MB, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, OD, /* 80 */
+    NO, NO, NO, NO, NO, NO, NO, NO, NO, NO, FP, NO, NO, NO, NO, NO, /* 90 */
+    OD, OD, OD, OD, NO, NO, NO, NO, IB, IZ, NO, NO, NO, NO, NO, NO, /* a0 */
+    IB, IB, IB, IB, IB, IB, IB, IB, IZ, IZ, IZ, IZ, IZ, IZ, IZ, IZ, /* b0 */
+    MB, MB, JW, J0, OD, OD, MB, MZ, EN, NO, JW, J0, NO, IB, NO, J0, /* c0 */
+    RM, RM, RM, RM, IB, IB, NO, NO, RM, RM, RM, RM, RM, RM, RM, RM, /* d0 */
+    JB, JB, JB, JB, IB, IB, IB, IB, JZ, JZ, FP, JB, NO, NO, NO, NO, /* e0 */
+    PF, NO, PF, PF, NO, NO, OD, OD, NO, NO, NO, NO, NO, NO, RM, JM, /* f0 */
+
+    RM, RM, RM, RM, NO, NO, NO, NO, NO, NO, NO, NO, NO, RM, NO, MB, /* 0f 00 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 10 */
+    IB, IB, IB, IB, NO, NO, NO, NO, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 20 */
+    NO, NO, NO, NO, NO, NO, NO, NO, OD, NO, OD, NO, NO, NO, NO, NO, /* 0f 30 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 40 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 50 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 60 */
+    MB, MB, MB, MB, RM, RM, RM, NO, OD, RM, RM, RM, RM, RM, RM, RM, /* 0f 70 */
+    JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, JZ, /* 0f 80 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 90 */
+    NO, NO, NO, RM, MB, RM, RM, RM, NO, NO, NO, RM, MB, RM, RM, RM, /* 0f a0 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, MB, RM, RM, RM, RM, RM, /* 0f b0 */
+    RM, RM, MB, RM, MB, MB, MB, RM, NO, NO, NO, NO, NO, NO, NO, NO, /* 0f c0 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f d0 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f e0 */
+    RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f f0 */
+};
+/* clang-format on */
+
+static unsigned prefix_flag(uint8_t byte)
+{
+    return byte == 0x66        ? PREFIX_OPERAND_SIZE
+           : byte == 0x67      ? PREFIX_ADDRESS_SIZE
+           : byte >> 1 == 0x32 ? PREFIX_FS_OR_GS
+           : byte == 0x3e      ? PREFIX_NOTRACK
+                               : PREFIX_OTHER;
+}
+
+static unsigned form_in_map(unsigned map, unsigned opcode)
+{
+    enum { MAP_0F = 1, MAP_0F3A = 3, MAP_XOP_BYTE = 8, MAP_XOP_DOUBLEWORD = 10 };
+    if (map == MAP_0F && forms[0x100 | opcode] != ODD)
+        return forms[0x100 | opcode] & (MODRM | IB);
+    return map == MAP_0F3A || map == MAP_XOP_BYTE ? MB : map == MAP_XOP_DOUBLEWORD ? MODRM | 4 : RM;
+}
+
+/* The opcodes whose form depends on more than themselves. `length` counts the bytes so far. */
+static unsigned with_odd_form(const uint8_t *bytes, bool long_mode,
+                              struct x86_instruction *instruction)
+{
+    enum { EVEX = 0x62, XOP = 0x8f, VEX_3 = 0xc4, VEX_2 = 0xc5, EXTRQ = 0x178 };
+    unsigned opcode = instruction->opcode, next = bytes[instruction->length], map;
+
+    if (opcode >> 2 == 0xa0 >> 2) { /* a whole address */
+        instruction->displacement_size =
+            (long_mode ? 8 : 4) / (instruction->prefixes & PREFIX_ADDRESS_SIZE ? 2 : 1);
+        return NO;
+    }
+    if (opcode >> 1 == 0xf6 >> 1) /* of this group only TEST has an immediate */
+        return next & 0x30 ? RM : opcode & 1 ? MZ : MB;
+    if (opcode == EXTRQ)
+        return instruction->prefixes & (PREFIX_OPERAND_SIZE | PREFIX_OTHER) ? MODRM | 2 : RM;
+
+    if (opcode > 0xff) {
+        map = opcode == 0x138 ? 2 : 3;
+    } else if (opcode == XOP ? (next & 0x1f) < 8 : !long_mode && next >> 6 != 3) {
+        return RM; /* POP, BOUND, LES or LDS */
+    } else {
+        map = opcode == VEX_2 ? 1 : next & (opcode == EVEX ? 0x07 : 0x1f);
+        instruction->prefixes |= PREFIX_VECTOR;
+        instruction->length += opcode == VEX_2 ? 1 : opcode == EVEX ? 3 : 2;
+    }
+    opcode = bytes[instruction->length++];
+    instruction->opcode = map << 8 | opcode;
+    return form_in_map(map, opcode);
+}
+
+/* Reads up to READ_AHEAD bytes. Which instruction comes next cannot be predicted, so the common
+   path selects with arithmetic where it could branch. */
+__attribute__((always_inline)) static inline unsigned decode(const uint8_t *bytes, bool long_mode,
+                                                             struct x86_instruction *instruction)
+{
+    unsigned at = 0, prefixes = 0;
+    while (forms[bytes[at]] == PREFIX && at < LONGEST)
+        prefixes |= prefix_flag(bytes[at++]);
+    unsigned has_rex = long_mode & (bytes[at] >> 4 == 4), rex = bytes[at] & -has_rex;
+    at += has_rex;
+    unsigned escaped = bytes[at] == 0x0f;
+    at += escaped;
+    unsigned opcode = escaped << 8 | bytes[at++], form = forms[opcode], displacement = 0;
+
+    if (form == ODD) {
+        struct x86_instruction odd = {.length = at, .prefixes = prefixes, .opcode = opcode};
+        form = with_odd_form(bytes, long_mode, &odd);
+        at = odd.length, prefixes = odd.prefixes, opcode = odd.opcode;
+        displacement = odd.displacement_size;
+    }
+
+    unsigned has_modrm = (form & MODRM) != 0, modrm = bytes[at], sib = bytes[at + 1];
+    unsigned mod = modrm >> 6, has_sib = has_modrm & (mod != 3) & ((modrm & 7) == 4);
+    unsigned is_absolute = (mod == 0) & (((has_sib ? sib : modrm) & 7) == 5);
+    unsigned from_modrm = (mod == 1) + 4 * ((mod == 2) | is_absolute);
+    unsigned immediate = form & IMMEDIATE_BYTES;
+    immediate += 4 * ((opcode >> 3 == 0xb8 >> 3) & ((rex & REX_W) != 0));
+
+    if (prefixes & (PREFIX_OPERAND_SIZE | PREFIX_ADDRESS_SIZE)) {
+        if (prefixes & PREFIX_OPERAND_SIZE && form & SIZED && !(rex & REX_W) &&
+            !(long_mode && form & TRANSFER))
+            immediate -= 2;
+        if (prefixes & PREFIX_ADDRESS_SIZE && !long_mode) {
+            has_sib = 0;
+            from_modrm = mod == 1 ? 1 : mod == 2 || (modrm & 0xc7) == 6 ? 2 : 0;
+        }
+    }
+    displacement += from_modrm & -has_modrm;
+    *instruction = (struct x86_instruction){at + has_modrm + has_sib + displacement + immediate,
+                                            prefixes,
+                                            rex,
+                                            opcode,
+                                            has_modrm,
+                                            modrm,
+                                            sib,
+                                            displacement,
+                                            immediate};
+    return form;
+}
+
+bool x86_decode(const uint8_t *bytes, size_t size, bool long_mode,
+                struct x86_instruction *instruction)
+{
+    uint8_t padded[READ_AHEAD];
+    if (size < READ_AHEAD) {
+        memset(padded, 0, sizeof padded);
+        bytes = memcpy(padded, bytes, size);
+    }
+    decode(bytes, long_mode, instruction);
+    return instruction->length <= LONGEST && instruction->length <= size;
+}
+
+size_t x86_skip(const uint8_t *bytes, size_t size, size_t limit, bool long_mode)
+{
+    struct x86_instruction instruction;
+    size_t at = 0;
+    while (at < limit && size - at >= READ_AHEAD &&
+           !(decode(bytes + at, long_mode, &instruction) & TRANSFER) &&
+           instruction.length <= LONGEST)
+        at += instruction.length;
+    return at;
+}
