@@ -35,8 +35,18 @@ EXTRA_PROGRAMS = tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/libfuzzer.c tests/fuzz/targets.c tests/fuzz/targets.h
 tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
-check_PROGRAMS += tests/fuzz/replay_test
+check_PROGRAMS += \
+	tests/fuzz/replay_test \
+	tests/profile/profile_test \
+	tests/read/lines_test
 tests_fuzz_replay_test_SOURCES = tests/fuzz/replay_test.c tests/fuzz/targets.c tests/fuzz/targets.h
+
+END_TO_END_TESTS += \
+	tests/e2e/envelopes_test.py \
+	tests/e2e/layouts_test.py \
+	tests/e2e/memory_dump_test.py \
+	tests/e2e/producers_test.py \
+	tests/e2e/sum_test.py
 
 EXTRA_DIST += \
 	testdata/fuzz/gmon/cut-bsd-arc \
@@ -64,6 +74,10 @@ EXTRA_DIST += \
 	testdata/producers/hal/ram.bin \
 	testdata/producers/hal/ram.hex \
 	testdata/producers/hal/ram.srec \
+	testdata/producers/mingw/make \
+	testdata/producers/mingw/program.exe \
+	testdata/producers/mingw/program.s \
 	tests/e2e/profile_forms.py \
+	tests/e2e/reading.py \
 	tests/fuzz/run \
 	tests/fuzz/seeds.py

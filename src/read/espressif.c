@@ -62,7 +62,8 @@ struct log {
     enum field due; /* OFFSET between records, and after a fault until the next record */
     uint64_t values[FIELD_COUNT];
     uint64_t next_offset;
-    bool in_bins, has_last_group;
+    bool in_bins;
+    unsigned tail_bins;          /* how many of the last 16 were read */
     size_t bins_start, bins_end; /* in the payload */
     uint64_t next_bin, group_start, group_count;
     uint8_t group[2 * GROUP_BINS];
@@ -108,7 +109,8 @@ static void close_group(struct log *log)
     } else {
         memcpy(log->payload.bytes.items + log->bins_start + 2 * log->group_start, log->group,
                2 * due);
-        log->has_last_group |= log->group_start + due == bin_count;
+        for (uint64_t bin = log->group_start; bin < log->group_start + due; bin++)
+            log->tail_bins += bin + SLIP_BYTES / 2 >= bin_count;
     }
     log->next_bin = log->group_start + due;
     log->group_start = UINT64_MAX;
@@ -214,7 +216,7 @@ static bool has_slipped(const struct log *log)
 {
     const uint8_t *tail = log->payload.bytes.items + log->bins_end - SLIP_BYTES;
     uint64_t self = load_uint(tail + 5, 4, false);
-    return !log->has_last_group || load_uint(tail, 8, false) == UINT64_MAX ||
+    return log->tail_bins != SLIP_BYTES / 2 || load_uint(tail, 8, false) == UINT64_MAX ||
            (tail[0] == GMON_TAG_ARC && self > log->values[LOW] && self <= log->values[HIGH]);
 }
 

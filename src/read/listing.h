@@ -17,7 +17,11 @@ struct offset_state {
     uint64_t origin, base; /* the first line's offset; what a heading adds to later ones */
     size_t offset_digits, group_digits, line_bytes, last_line_bytes;
     unsigned radix; /* of offsets; 0 until the second line shows it */
-    bool colon, little_endian, has_text, repeating, unplaced, ended;
+    bool colon, little_endian, has_text;
+    bool repeating; /* a * stands for the lines up to the next offset */
+    bool unplaced;  /* a garbled line lies among them */
+    bool lost;      /* no later line can be placed */
+    bool ended;     /* by the closing offset */
     uint32_t last_line;
 };
 

@@ -113,8 +113,8 @@ static void check_other_line(struct listing *listing, struct line data)
         LISTING_DAMAGE(listing, "this * hides how many lines were left out; give od the option -v");
     } else if (full || (length >= LONG_WORD && digits + 2 >= length)) {
         LISTING_DAMAGE(listing, "the line is garbled");
-        if (full)
-            payload_add_hole(&listing->payload, state->line_bytes, listing->reading->lines.number);
+        payload_add_hole(&listing->payload, full ? state->line_bytes : (length + 1) / 2,
+                         listing->reading->lines.number);
     }
 }
 

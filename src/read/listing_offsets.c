@@ -9,7 +9,8 @@ enum {
     MOST_LINE_BYTES = 256,
     FEWEST_OFFSET_DIGITS = 4,
     ADDRESS_DIGITS = 6, /* a first offset this long may be an address, and so need not be 0 */
-    COLUMN_GAP = 3,     /* spaces that end the data of a short line */
+    OD_OFFSET_DIGITS = 7,
+    COLUMN_GAP = 3, /* spaces that end the data of a short line */
     LONGEST_LOSS = 1 << 20,
 };
 
@@ -178,6 +179,8 @@ static bool take_heading(struct offset_state *state, struct line line)
 static uint64_t position_of(struct offset_state *state, const struct row *row, size_t expected)
 {
     static const unsigned radixes[] = {16, 8, 10};
+    if (state->colon || state->offset_digits != OD_OFFSET_DIGITS)
+        state->radix = 16;
     uint64_t value;
     for (size_t i = 0; !state->radix && expected > 0 && i < COUNT_OF(radixes); i++)
         if (word_as_number(row->offset, radixes[i], &value) && value - state->origin == expected)
@@ -196,41 +199,49 @@ static void repeat_last_line(struct listing *listing, uint64_t size)
         memcpy(room + done, room - period, MIN(period, size - done));
 }
 
-/* Brings the payload up to `position`. False if the row there cannot be believed. */
-static bool fill_gap(struct listing *listing, uint64_t position, bool closing)
+/* Brings the payload up to `position`. */
+static void fill_gap(struct listing *listing, uint64_t position, bool closing)
 {
     struct offset_state *state = &listing->offsets;
     uint64_t gap = position - listing->payload.bytes.count;
     if (state->repeating && !state->unplaced && state->last_line_bytes == state->line_bytes &&
         (gap % state->line_bytes == 0 || closing)) {
         repeat_last_line(listing, gap);
-        return true;
+        return;
     }
-    if (state->last_line_bytes < state->line_bytes)
+    if (state->last_line_bytes < state->line_bytes && state->last_line)
         payload_damage(&listing->payload, listing->reading, state->last_line,
                        "the line is garbled, or a part of it was lost");
-    if (gap > LONGEST_LOSS && !state->repeating) {
-        LISTING_DAMAGE(listing, "the offset does not follow from the line before");
-        return false;
-    }
     LISTING_DAMAGE(listing, "%" PRIu64 " bytes are missing before this line", gap);
     payload_add_hole(&listing->payload, gap, listing->reading->lines.number);
-    return true;
 }
 
-/* If the bytes differ from those already there, an earlier offset was wrong: keep only what came
-   before the last gap. */
+/* Either this offset is wrong or an earlier one was, so only what precedes any doubt is kept. */
+static void give_up(struct listing *listing)
+{
+    struct offset_state *state = &listing->offsets;
+    struct payload *payload = &listing->payload;
+    LISTING_DAMAGE(
+        listing,
+        "the offset does not follow from the lines before; it is garbled, or a line was lost");
+    if (payload->holes.count > 0)
+        payload->bytes.count = payload->holes.items[--payload->holes.count].start;
+    if (state->radix != 16 && !is_octal(state->group_digits)) { /* a guess from the second line */
+        payload->bytes.count = MIN(payload->bytes.count, state->line_bytes);
+        payload->holes.count = 0;
+    }
+    state->lost = true;
+}
+
 static void take_earlier_row(struct listing *listing, const struct row *row, uint64_t position)
 {
-    struct payload *payload = &listing->payload;
-    bool doubled = row->size <= payload->bytes.count - position &&
-                   memcmp(payload->bytes.items + position, row->bytes, row->size) == 0 &&
-                   !payload_has_hole(payload, position, position + row->size);
-    LISTING_DAMAGE(listing, "the offset goes back; %s",
-                   doubled ? "a line was doubled" : "it is garbled, or a heading was lost");
-    if (!doubled && payload->holes.count > 0)
-        payload->holes.items[payload->holes.count - 1].end = payload->bytes.count;
-    listing->offsets.unplaced |= !doubled;
+    const struct payload *payload = &listing->payload;
+    if (row->size <= payload->bytes.count - position &&
+        memcmp(payload->bytes.items + position, row->bytes, row->size) == 0 &&
+        !payload_has_hole(payload, position, position + row->size))
+        LISTING_DAMAGE(listing, "the offset goes back; a line was doubled, or a heading lost");
+    else
+        give_up(listing);
 }
 
 static void append(struct listing *listing, const struct row *row)
@@ -250,15 +261,20 @@ static void append(struct listing *listing, const struct row *row)
         memcpy(room, row->bytes, row->size);
 }
 
+static bool is_within_reach(const struct listing *listing, uint64_t position)
+{
+    return position != UINT64_MAX &&
+           (listing->offsets.repeating || position <= listing->payload.bytes.count + LONGEST_LOSS);
+}
+
 static void take_closing_offset(struct listing *listing, uint64_t position)
 {
     struct offset_state *state = &listing->offsets;
     struct payload *payload = &listing->payload;
-    if (position > payload->bytes.count)
-        state->ended = fill_gap(listing, position, true);
-    else if (payload->bytes.count - position < MAX(1, state->group_digits / 2) &&
-             !payload_has_hole(payload, position, payload->bytes.count))
-        state->ended = true;
+    if (position > payload->bytes.count && is_within_reach(listing, position))
+        fill_gap(listing, position, true);
+    state->ended = payload->bytes.count - position < MAX(1, state->group_digits / 2) &&
+                   !payload_has_hole(payload, position, payload->bytes.count);
     if (state->ended) { /* the last word may have been padded */
         payload->bytes.count = MIN(payload->bytes.count, position);
         state->repeating = false;
@@ -273,14 +289,22 @@ static bool take_row(struct listing *listing, const struct row *row)
     bool may_lack_heading = state->offset_digits == FEWEST_OFFSET_DIGITS &&
                             state->last_line_bytes == state->line_bytes &&
                             !listing_restarts(listing, row->bytes, row->size);
-    if (row->size == 0)
-        take_closing_offset(listing, position);
-    else if (position == 0 && expected > 0 && !may_lack_heading)
+    if (row->size > 0 && position == 0 && (state->lost || expected > 0) && !may_lack_heading)
         return false;
-    else if (position < expected)
+    if (state->lost)
+        return true;
+    if (row->size == 0) {
+        take_closing_offset(listing, position);
+    } else if (position < expected) {
         take_earlier_row(listing, row, position);
-    else if (position == expected || fill_gap(listing, position, false))
+    } else if (position > expected && (!is_within_reach(listing, position) ||
+                                       (position - state->base) % state->line_bytes != 0)) {
+        give_up(listing);
+    } else {
+        if (position > expected)
+            fill_gap(listing, position, false);
         append(listing, row);
+    }
     return true;
 }
 

@@ -50,7 +50,7 @@ static void check_lines(struct payload *payload, const struct reading *reading, 
     }
 }
 
-/* Goes back from the end over the lines that have the shape of an arc. */
+/* Finds the lines that have the shape of an arc. */
 static void find_arcs(struct payload *payload, const struct reading *reading, struct gmon *gmon,
                       size_t bins_start, size_t bins_end)
 {
@@ -88,7 +88,10 @@ static struct error *finish_dump(struct listing *listing, bool closed)
             size_t start = gmon.histograms.items[0].offset;
             size_t end = start + gmon.histograms.items[0].size;
             check_lines(payload, reading, &gmon, start, end);
-            if (closed && payload->bytes.count < end)
+            if (!payload->damage && gmon_histogram_ends_in_arcs(&gmon, 1))
+                payload_damage(payload, reading, payload_line_at(payload, end - 1),
+                               "the histogram ends with an arc; its last line was probably lost");
+            if ((closed && payload->bytes.count < end) || gmon_histogram_ends_in_arcs(&gmon, 1))
                 gmon.histograms.count = 0;
             find_arcs(payload, reading, &gmon, start, end);
         }

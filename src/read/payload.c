@@ -175,12 +175,13 @@ void payload_parse(struct payload *payload, const struct reading *reading, struc
 struct error *payload_finish(struct payload *payload, struct reading *reading, struct gmon *gmon)
 {
     if (gmon->fault[0]) {
-        bool bins_cut = gmon->histograms.count > 0 && gmon->end == 0;
+        const struct gmon_histogram *last =
+            gmon->histograms.count ? &gmon->histograms.items[gmon->histograms.count - 1] : NULL;
+        bool bins_cut = last && last->present < last->size;
         payload_damage(payload, reading, payload_line_at(payload, bins_cut ? SIZE_MAX : gmon->end),
-                       "%s%s", gmon->fault,
-                       gmon->over_limit   ? ""
-                       : payload->counted ? "; the dump was probably cut off"
-                                          : "; a line up to here was probably lost or doubled");
+                       "%s; %s", gmon->fault,
+                       payload->counted ? "the dump was probably cut off"
+                                        : "a line up to here was probably lost or doubled");
     }
     struct error *error = payload->damage;
     payload->damage = NULL;
@@ -189,7 +190,7 @@ struct error *payload_finish(struct payload *payload, struct reading *reading, s
         error = error_create("%s:%" PRIu32 ": the dump is larger than the limit of %" PRIu64 " MiB",
                              reading->input->name, payload_line_at(payload, SIZE_MAX),
                              MAX_DECODED_BYTES / MEBIBYTE);
-    } else if (error && !gmon->over_limit) {
+    } else if (error) {
         error = reading_damage(reading, error);
     }
     if (!error && gmon->counter_bytes)

@@ -4,9 +4,9 @@
 
 #include <inttypes.h>
 
-static bool lies_within(const struct gmon_histogram *histogram, uint64_t address)
+static bool lies_within(const struct gmon_histogram *histogram, struct recorded_arc arc)
 {
-    return address > histogram->low && address <= histogram->high;
+    return MIN(arc.from, arc.self) > histogram->low && MAX(arc.from, arc.self) <= histogram->high;
 }
 
 bool gmon_histogram_ends_in_arcs(const struct gmon *gmon, unsigned count)
@@ -18,19 +18,19 @@ bool gmon_histogram_ends_in_arcs(const struct gmon *gmon, unsigned count)
     const uint8_t *end = gmon->bytes + histogram->offset + histogram->present;
     for (unsigned i = 0; i < count; i++) {
         struct recorded_arc arc = gmon_arc_at(end - i * stride - size, gmon->form);
-        if (!lies_within(histogram, arc.from) || !lies_within(histogram, arc.self) || !arc.count)
+        if (!lies_within(histogram, arc) || !arc.count)
             return false;
     }
     return true;
 }
 
-/* The leading arcs that have a count and, if there is one histogram, a callee within it. */
+/* The leading arcs that have a count and, if there is a histogram, lie within the first. */
 static size_t count_believable_arcs(const struct gmon *gmon)
 {
     const struct recorded_arc *arcs = gmon->records.arcs.items;
     size_t count = 0;
     while (count < gmon->records.arcs.count && arcs[count].count > 0 &&
-           (gmon->histograms.count != 1 || lies_within(gmon->histograms.items, arcs[count].self)))
+           (gmon->histograms.count == 0 || lies_within(gmon->histograms.items, arcs[count])))
         count++;
     return count;
 }
@@ -68,8 +68,7 @@ void payload_check_uncounted(struct payload *payload, const struct reading *read
     size_t believable = gmon_histogram_ends_in_arcs(gmon, 1) ? 0 : count_believable_arcs(gmon);
     gmon->records.arcs.count = believable - (believable > 0);
     gmon->records.blocks.count = 0;
-    if (believable == 0)
-        gmon->histograms.count = 0;
+    gmon->histograms.count = MIN(gmon->histograms.count, believable > 0);
 }
 
 static bool same_arc(const struct recorded_arc *a, const struct recorded_arc *b)
@@ -101,6 +100,15 @@ static size_t drop_doubled(struct payload *payload, const struct reading *readin
 void payload_check_arcs(struct payload *payload, const struct reading *reading, struct gmon *gmon,
                         struct placed_arc *arcs, size_t count)
 {
+    size_t size = gmon_arc_bytes(gmon->form), first = count ? arcs->offset : 0;
+    /* The last line of the bins may have the length of an arc. */
+    if (first >= size &&
+        memcmp(payload->bytes.items + first - size, payload->bytes.items + first, size) == 0) {
+        payload_damage(payload, reading, payload_line_at(payload, first),
+                       "the line before comes again; it was probably doubled");
+        arcs++;
+        count--;
+    }
     count = drop_doubled(payload, reading, arcs, count);
     if (!payload->damage && !gmon->fault[0])
         return;
