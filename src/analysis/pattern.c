@@ -55,6 +55,8 @@ static bool is_word(char character)
    leave out: template arguments, parameters, qualifiers, ABI tags or a clone's suffix. */
 static bool starts_with_name(const char *printed, const char *name)
 {
+    if (*printed != *name || *name == '\0')
+        return false;
     while (*name) {
         if (*name == *printed)
             name++, printed++;
@@ -81,12 +83,12 @@ static bool starts_with_name(const char *printed, const char *name)
 }
 
 /* The name may leave out a return type and outer scopes. */
-static bool printed_name_matches(const char *name, const char *printed)
+static bool contains_name(const char *printed, const char *name)
 {
     int depth = 0;
     for (const char *start = printed; *start; start++) {
         bool at_word = start == printed || start[-1] == ' ' || start[-1] == ':';
-        if (*start == *name && depth == 0 && at_word && starts_with_name(start, name))
+        if (depth == 0 && at_word && starts_with_name(start, name))
             return true;
         if (*start == ')' && depth == 1 && start[1] == ' ' && is_word(start[2]))
             return false; /* only qualifiers follow */
@@ -122,14 +124,19 @@ static void find_symbols(struct pattern *pattern, const struct image *image, con
 /* A name that is written out in full means only that function, whatever else it could shorten. */
 static void find_printed_names(struct pattern *pattern, const struct image *image, const char *name)
 {
-    for (int in_full = 1; in_full >= 0 && pattern->functions.count == 0; in_full--) {
-        for (uint32_t function = 0; function < image->function_count; function++) {
-            const char *printed = image_name(image, function);
-            if (in_full ? *printed == *name && starts_with_name(printed, name)
-                        : printed_name_matches(name, printed))
+    bool (*const tests[])(const char *, const char *) = {starts_with_name, contains_name};
+    for (size_t test = 0; test < COUNT_OF(tests) && pattern->functions.count == 0; test++) {
+        for (uint32_t function = 0; function < image->function_count; function++)
+            if (tests[test](image_name(image, function), name))
                 *ARRAY_PUSH(&pattern->functions) = function;
+        for (size_t i = 0; i < image->alias_count; i++) {
+            char *printed = image_alias_name(image, &image->aliases[i]);
+            if (tests[test](printed, name))
+                *ARRAY_PUSH(&pattern->functions) = image->aliases[i].function;
+            free(printed);
         }
     }
+    sort_functions(pattern);
 }
 
 /* Keeps the functions that begin in the file or on the line, or failing any, those that have code

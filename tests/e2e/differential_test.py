@@ -2,6 +2,7 @@
 
 GNU_GPROF names another gprof to compare with, and DIFFERENTIAL_ROUNDS scales the seeded cases.
 """
+import collections
 import os
 import random
 import re
@@ -15,8 +16,10 @@ SOURCES = harness.TESTDATA / "programs"
 
 LAYOUT = ["-z", "-T", "-L", "-w40", "-w132", "-w1", "--inline-file-names", "--no-demangle", "-D"]
 REPORTS = ["-p", "-q", "-B", "-P", "-Q", "-C", "-Z", "-J", "-r"]
-FILTERS = ["-p", "-P", "-q", "-Q", "-n", "-N", "-f", "-F", "-C", "-Z"]
-ARC_FILTERS = ["-k", "-q", "-Q"]
+# With the lists that each adds its symspec to.
+FILTERS = {"-p": "flat", "-P": "no-flat", "-q": "graph", "-Q": "no-graph", "-n": "time",
+           "-N": "no-time", "-f": "graph", "-F": "graph time", "-C": "counts", "-Z": "no-counts"}
+ARC_FILTERS = {"-k": "no-arcs", "-q": "arcs", "-Q": "no-arcs"}
 
 IDLE_ENTRY = re.compile(r"^(?: {12}.*\n)+(\[\d+\]) +0\.0 +0\.00 +0\.00 {17}\S.*\n(?: {12}.*\n)*"
                         r"(?:-{47}\n|\n-{47}\n\n)", re.MULTILINE)
@@ -55,19 +58,24 @@ def random_program(rng):
     return program, specs
 
 
-def random_option(rng, specs):
-    kind = rng.random()
-    if kind < 0.3:
-        return rng.choice(LAYOUT)
-    if kind < 0.5:
-        return rng.choice(REPORTS)
-    if kind < 0.85:
-        return rng.choice(FILTERS) + rng.choice(specs)
-    return rng.choice(ARC_FILTERS) + rng.choice(specs + [""]) + "/" + rng.choice(specs + [""])
-
-
 def random_options(rng, specs):
-    options = [random_option(rng, specs) for _ in range(rng.randint(1, 5))]
+    """Only distinct names share a list: GNU gprof drops one of two symspecs that overlap."""
+    options, listed = [], collections.defaultdict(list)
+    for _ in range(rng.randint(1, 5)):
+        table = rng.choices([None, FILTERS, ARC_FILTERS], [10, 7, 3])[0]
+        if not table:
+            options.append(rng.choice(LAYOUT + REPORTS))
+            continue
+        option = rng.choice(list(table))
+        spec = rng.choice(specs if table is FILTERS else specs + [""])
+        lists = [listed[name] for name in table[option].split()]
+        together = [spec, *(other for members in lists for other in members)]
+        if len(together) == 1 or (len(set(together)) == len(together)
+                                  and all(map(str.isidentifier, together))):
+            callee = "" if table is FILTERS else "/" + rng.choice(specs + [""])
+            options.append(option + spec + callee)
+            for members in lists:
+                members.append(spec)
     # GNU gprof mistakes the arcs of its own symspecs for calls when it orders functions.
     return [option for option in options if option != "-r" or "/" not in "".join(options)]
 

@@ -6,7 +6,8 @@ import harness
 from programs import Program
 
 ZOO = harness.TESTDATA / "zoo"
-LAYOUTS = [[], ["-b"], ["-T"], ["-T", "-b"], ["-l"], ["-z"]]
+# Not -T with -b: that has GNU gprof's bytes, with a heading that gprof2dot does not know.
+LAYOUTS = [[], ["-b"], ["-T"], ["-l"], ["-z"]]
 
 
 def program_with_everything():
@@ -22,8 +23,7 @@ class Gprof2dotTest(harness.TestCase):
         tool = self.need("gprof2dot")
         run = subprocess.run([tool, "-n0", "-e0"], input=self.run_program(*arguments).stdout,
                              capture_output=True, text=True, check=True)
-        if not {"-T", "-b"} <= set(arguments):  # it warns of GNU gprof's spelling of that heading
-            self.assertEqual(run.stderr, "")
+        self.assertEqual(run.stderr, "")
         nodes = re.findall(r'^\t(\d+) \[.*label="(.*?)\\n([\d.]+)%', run.stdout, re.MULTILINE)
         names = {number: name for number, name, _ in nodes}
         edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", run.stdout)}

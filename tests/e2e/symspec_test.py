@@ -34,6 +34,7 @@ class SymspecTest(harness.TestCase):
         program = Program().function("main", "c.cc")
         for symbol in CXX:
             program.function(symbol, "c.cc").call("main", symbol, 1).sample(symbol, 1)
+        program.elf.symbol("_Z6foldedv", program.elf["_ZN1n1fEd"], 32, "function", "weak")
         program.install(self)
 
     def chosen(self, symspec, *options):
@@ -91,7 +92,7 @@ class SymspecTest(harness.TestCase):
                 ("n::f(int)", clones), ("c.cc:n::f(int)", clones), ("_ZN1n1fEi", clones),
                 ("n::f", ["n::f(double)"] + clones),
                 ("f", ["m::n::f(int)", "n::f(double)"] + clones),
-                ("max", ["int max<int>(int, int)"]),
+                ("folded()", ["n::f(double)"]), ("max", ["int max<int>(int, int)"]),
                 ("max<int>(int,int)", ["int max<int>(int, int)"]),
                 ("Box<int>::size", ["Box<int>::size() const"]),
                 ("Vec::operator<", ["Vec::operator<(int)"]),

@@ -104,6 +104,16 @@ class TextReportsTest(harness.TestCase):
         self.assertEqual(self.graph()["main"].percent, 100.0)
         self.assertEqual(self.flat("-p__gnu_mcount_nc")["__gnu_mcount_nc"].self, 6.0)
 
+    def test_aliases_are_listed_with_the_explanation(self):
+        program = firmware().function("Default_Handler").function("_ZN1AC1Ev")
+        for alias, name in [("ADC_Handler", "Default_Handler"), ("USB_Handler", "Default_Handler"),
+                            ("_ZN1AC2Ev", "_ZN1AC1Ev"), ("never", "unused")]:
+            program.elf.symbol(alias, program.elf[name], 32, "function", "weak")
+        program.sample("Default_Handler", 5).sample("_ZN1AC1Ev", 5).install(self)
+        self.assertTrue(self.run_program("-p").stdout.endswith(
+            "too:\n  Default_Handler is also ADC_Handler, USB_Handler\n"))
+        self.assertNotIn("ADC_Handler", self.report("-p"))
+
     def test_minimum_count_filters_execution_counts(self):
         called_firmware().install(self)
         self.assertEqual(self.report("-C", "-m", "10"),

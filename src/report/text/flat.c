@@ -132,6 +132,34 @@ static void put_rows(struct table *table)
     free(order);
 }
 
+/* Code that has several names, by weak aliasing or by folding, has one row. */
+static void put_aliases(const struct table *table)
+{
+    const struct image *image = table->context->image;
+    bool *has_row = NEW_ZEROED(bool, image->function_count), any = false;
+    for (size_t i = 0; i < table->rows.count; i++)
+        has_row[table->rows.items[i].place.function] = true;
+    uint32_t previous = NO_INDEX;
+    for (size_t i = 0; i < image->alias_count; i++) {
+        uint32_t function = image->aliases[i].function;
+        char *name = has_row[function] ? image_alias_name(image, &image->aliases[i]) : NULL;
+        if (name && strcmp(name, image_name(image, function)) != 0) {
+            if (!any)
+                put_string(table->output, "\nRows whose code has other names too:");
+            if (function == previous)
+                put_format(table->output, ", %s", name);
+            else
+                put_format(table->output, "\n  %s is also %s", image_name(image, function), name);
+            previous = function;
+            any = true;
+        }
+        free(name);
+    }
+    if (any)
+        put_char(table->output, '\n');
+    free(has_row);
+}
+
 static void write_table(struct report_context *context, struct output *output,
                         struct listing *listing)
 {
@@ -142,8 +170,10 @@ static void write_table(struct report_context *context, struct output *output,
     put_title(&table);
     put_headings(&table);
     put_rows(&table);
-    if (!context->options->brief && !context->options->traditional)
+    if (!context->options->brief && !context->options->traditional) {
         put_string(output, flat_explanation);
+        put_aliases(&table);
+    }
     if (table.rows.left_out > 0 && table.rows.total > 0)
         notice_add(context->notices,
                    "the percentages are of the selection, which has %.1f%% of the run's time",
