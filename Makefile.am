@@ -2,6 +2,20 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla $(WERROR)
 
+# Where the disassembly looks for libopcodes; configure.ac says why it is not linked.
+if OPCODES_MODULE
+opcodes_module = nios-gprof-opcodes.so
+AM_CPPFLAGS += -DOPCODES_LIBRARIES='"$$ORIGIN/$(opcodes_module)", "$(pkglibdir)/$(opcodes_module)"'
+moduledir = $(pkglibdir)
+module_DATA = $(opcodes_module)
+$(opcodes_module): Makefile
+	$(AM_V_GEN)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-Bsymbolic -o $@ \
+		-Wl,-u,disassembler,-u,init_disassemble_info,-u,bfd_scan_arch \
+		$(OPCODES_LIBS) $(BFD_LIBS) -liberty -lz
+else
+AM_CPPFLAGS += -DOPCODES_LIBRARIES='"$(OPCODES_SONAME)"'
+endif
+
 ARFLAGS = cr
 noinst_LIBRARIES = libnios-gprof.a
 libnios_gprof_a_SOURCES =
@@ -10,7 +24,7 @@ LDADD = libnios-gprof.a -lcmocka
 check_PROGRAMS =
 END_TO_END_TESTS =
 BUILT_SOURCES =
-CLEANFILES =
+CLEANFILES = $(opcodes_module)
 EXTRA_DIST =
 dist_man_MANS =
 dist_doc_DATA =

@@ -36,21 +36,53 @@ AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [NG_MISSING([protoc-c], [protobuf-c-compiler])])
 NG_LIBRARY([libiberty/demangle.h], [cplus_demangle], [iberty], [libiberty-dev])
 
+AC_SEARCH_LIBS([dlopen], [dl])
+
 AC_ARG_WITH([static-binutils],
   [AS_HELP_STRING([--with-static-binutils=PREFIX],
     [link the static libbfd and libopcodes in PREFIX/lib])])
 AS_IF([test "${with_static_binutils:-no}" != no], [
-  binutils_lib=$with_static_binutils/lib
-  CPPFLAGS="-isystem $with_static_binutils/include $CPPFLAGS"
-  dnl libbfd needs these two or not, depending on its version and how it was configured.
-  AC_SEARCH_LIBS([ZSTD_decompress], [zstd])
-  AS_IF([test -f "$binutils_lib/libsframe.a"], [LIBS="$binutils_lib/libsframe.a $LIBS"])
-  LIBS="$binutils_lib/libopcodes.a $binutils_lib/libbfd.a $LIBS"
-  AC_CHECK_FUNC([bfd_openr], [], [AC_MSG_ERROR([cannot link the libraries in $binutils_lib])])
+  CPPFLAGS="-I$with_static_binutils/include $CPPFLAGS"
+  LDFLAGS="-L$with_static_binutils/lib $LDFLAGS"
+  bfd_choices=-l:libbfd.a
+  opcodes_choices=-l:libopcodes.a
 ], [
-  NG_LIBRARY([bfd.h], [bfd_openr], [bfd-multiarch bfd], [binutils-multiarch-dev])
-  NG_LIBRARY([dis-asm.h], [disassembler], [opcodes-multiarch opcodes], [binutils-multiarch-dev])
+  bfd_choices='-lbfd-multiarch -lbfd'
+  opcodes_choices='-lopcodes-multiarch -lopcodes'
 ])
+
+dnl bfd.h refuses to compile unless PACKAGE is defined, which AM_INIT_AUTOMAKE has seen to.
+AC_CHECK_HEADER([dis-asm.h], [], [NG_MISSING([dis-asm.h], [binutils-dev])])
+other_libs=$LIBS
+AC_MSG_CHECKING([how to link libbfd])
+for bfd in $bfd_choices; do
+  dnl A static one needs more, depending on its version and how it was configured.
+  for extras in '' '-l:libsframe.a' '-l:libsframe.a -lzstd'; do
+    LIBS="$bfd $extras $other_libs"
+    AC_LINK_IFELSE([AC_LANG_CALL([], [bfd_openr])], [BFD_LIBS="$bfd $extras"; break 2])
+  done
+done
+AC_MSG_RESULT([${BFD_LIBS:-no}])
+AS_IF([test -z "$BFD_LIBS"], [NG_MISSING([libbfd], [binutils-dev (and libzstd-dev, if it is static)])])
+
+dnl Relocating libopcodes takes longer than a whole small run, so only the disassembly loads it: the
+dnl shared library by its soname, or a module of ours that is made of the static one.
+AC_CHECK_TOOL([OBJDUMP], [objdump])
+AC_MSG_CHECKING([how to load libopcodes])
+for opcodes in $opcodes_choices; do
+  LIBS="$opcodes $BFD_LIBS $other_libs"
+  AC_LINK_IFELSE([AC_LANG_CALL([], [disassembler])], [
+    OPCODES_LIBS=$opcodes
+    OPCODES_SONAME=$($OBJDUMP -p conftest$EXEEXT | $AWK '/NEEDED.*libopcodes/ { print $NF }')
+    break])
+done
+AC_MSG_RESULT([${OPCODES_SONAME:-${OPCODES_LIBS:-no}}])
+AS_IF([test -z "$OPCODES_LIBS"], [NG_MISSING([libopcodes], [binutils-multiarch-dev])])
+LIBS="$OPCODES_LIBS $BFD_LIBS $other_libs"
+AC_SUBST([BFD_LIBS])
+AC_SUBST([OPCODES_LIBS])
+AC_SUBST([OPCODES_SONAME])
+AM_CONDITIONAL([OPCODES_MODULE], [test -z "$OPCODES_SONAME"])
 
 AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [have_cmocka=yes], [have_cmocka=no])
 AC_CHECK_PROGS([PYTHON], [python3])

@@ -6,12 +6,6 @@
 #include "nios-gprof/calls.h"
 #include "nios-gprof/profile.h"
 
-static inline double histogram_bin_bytes(const struct histogram *histogram)
-{
-    const struct bin_geometry *bins = &histogram->geometry;
-    return (double)bins->step * (double)bins->numerator / (double)MAX(bins->denominator, 1);
-}
-
 enum arc_kind { ARC_CALL, ARC_TAIL, ARC_INDIRECT };
 enum arc_origin { ORIGIN_PROFILE, ORIGIN_INFERRED, ORIGIN_STATIC };
 

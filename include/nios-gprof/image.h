@@ -131,8 +131,10 @@ struct source_line {
     uint32_t line;
 };
 
+/* Starts reading the lines in the background, for a run that will ask for many. */
+void image_expect_lines(const struct image *image);
 /* False where the debug information says nothing; then `line->end` is the next address that may
-   have a line. Only the compilation unit that holds `address` is loaded. */
+   have a line. Waits only for the compilation unit that holds `address`. */
 bool image_line_at(const struct image *image, uint64_t address, struct source_line *line);
 /* The first line of a function. Without debug information a local function still has the file
    that the symbol table names, with line 0. */

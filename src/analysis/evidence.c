@@ -94,12 +94,27 @@ static enum placement place(const struct witness *witness, uint64_t self)
     return section && section->executable ? PLAUSIBLE : OUTSIDE;
 }
 
+static bool touches_image(const struct witness *witness, uint64_t offset)
+{
+    const struct image *image = witness->image;
+    for (size_t i = 0; i < witness->profile->histograms.count; i++) {
+        const struct histogram *histogram = &witness->profile->histograms.items[i];
+        uint64_t low = histogram->low - offset, size = histogram->high - histogram->low;
+        size_t next = LOWER_BOUND(image->sections, image->section_count, address, low);
+        if (image_section_at(image, low) ||
+            (next < image->section_count && image->sections[next].address - low < size))
+            return true;
+    }
+    return false;
+}
+
 static void examine_range(const struct witness *witness, uint64_t offset, struct evidence *evidence)
 {
     const struct profile *profile = witness->profile;
     if (profile->histograms.count == 0 || profile->sources.count == 0)
         return;
     const struct profile_source *source = &profile->sources.items[0];
+    evidence->range_outside = source->linked_runtime && !touches_image(witness, offset);
     if (!source->end_symbol ||
         !image_symbol_value(witness->image, source->end_symbol, &evidence->expected_end))
         return;
@@ -145,5 +160,5 @@ bool evidence_of_outside_callees(const struct evidence *evidence)
 
 bool evidence_of_another_range(const struct evidence *evidence)
 {
-    return evidence->end_symbol && !evidence->end_agrees;
+    return evidence->range_outside || (evidence->end_symbol && !evidence->end_agrees);
 }

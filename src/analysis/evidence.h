@@ -25,6 +25,7 @@ struct evidence {
     const char *end_symbol;
     uint64_t expected_end, actual_end;
     bool end_agrees;
+    bool range_outside; /* a runtime profiles its own program, yet this range misses the image */
 };
 
 void witness_init(struct witness *witness, const struct image *image, struct call_index *calls,

@@ -22,6 +22,11 @@ static char *describe(const struct witness *witness, const struct evidence *evid
             witness->hooks_visible ? "not at a call to mcount" : "far from any function's entry",
             evidence->first_misplaced, image_name(image, function));
     }
+    if (!evidence->end_symbol) {
+        const struct histogram *histogram = witness->profile->histograms.items;
+        return text_format("the profiled range 0x%" PRIx64 "-0x%" PRIx64 " lies outside it",
+                           histogram->low, histogram->high);
+    }
     return text_format("the profiled range ends at 0x%" PRIx64 ", but this runtime ends it at %s, "
                        "which is 0x%" PRIx64,
                        evidence->actual_end, evidence->end_symbol, evidence->expected_end);

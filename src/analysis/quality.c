@@ -49,7 +49,9 @@ static void assess_coverage(const struct analysis *analysis, struct notices *not
 {
     const struct image *image = analysis->image;
     double unknown = percent_of_samples(analysis, analysis->samples[image->unknown]);
-    if (unknown >= LARGE_UNKNOWN_SHARE && !image->stripped)
+    /* The reader has explained samples that a runtime could not place. */
+    if (unknown >= LARGE_UNKNOWN_SHARE && !image->stripped &&
+        analysis->busiest_unknown_address != UNPLACED_SAMPLES_ADDRESS)
         notice_add(notices,
                    "%.0f%% of the samples lie outside every function of %s, most of all at "
                    "0x%" PRIx64 ", and are listed as <unknown>; if the image ran at another "

@@ -111,7 +111,7 @@ static void attribute_bin(struct sampler *sampler, uint64_t start, uint64_t end,
 static void attribute_histogram(struct sampler *sampler, const struct histogram *histogram)
 {
     struct analysis *analysis = sampler->analysis;
-    analysis->bin_bytes = MAX(analysis->bin_bytes, histogram_bin_bytes(histogram));
+    analysis->bin_bytes = MAX(analysis->bin_bytes, histogram_bin_width(histogram));
     sampler->weight = analysis->rate_known ? analysis->rate / histogram->rate : 1;
     for (size_t i = 0; i < histogram->bins.count; i++) {
         const struct bin *bin = &histogram->bins.items[i];

@@ -1,15 +1,23 @@
-/* The adapter for libdw: line tables, a compilation unit at a time. */
+/* The adapter for libdw: line tables, a compilation unit at a time. Decoding them is most of the
+   work of a report on a large C program, so idle processors read ahead. */
 #include "state.h"
 
 #include "nios-gprof/sort.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <pthread.h>
+#include <sched.h>
+
+enum { MAX_HELPERS = 3, UNITS_PER_HELPER = 32 };
+
+enum unit_state { UNIT_UNREAD, UNIT_BEING_READ, UNIT_READ };
 
 struct unit {
-    Dwarf_Die die;
+    Dwarf_Off offset;
+    const char *directory;
     struct source_lines lines;
-    bool loaded;
+    _Atomic enum unit_state state;
 };
 
 struct unit_range {
@@ -17,11 +25,26 @@ struct unit_range {
     uint32_t unit;
 };
 
+/* One thread's own handle, as libdw has no locks. */
+struct unit_reader {
+    struct dwarf_lines *dwarf;
+    Dwarf *handle;
+    size_t rows_held;
+    pthread_t thread;
+};
+
 struct dwarf_lines {
     const struct image *image;
-    Dwarf *handle;
+    Elf *elf;
+    Dwarf *handle; /* that listed the units, and holds their directories */
     ARRAY(struct unit) units;
     ARRAY(struct unit_range) ranges; /* by start, not overlapping */
+
+    struct unit_reader own, helpers[MAX_HELPERS];
+    size_t helper_count;
+    pthread_mutex_t lock; /* over changes to a unit's state, `units_ahead` and `elf` */
+    pthread_cond_t unit_read;
+    size_t units_ahead; /* the helpers work backwards from here */
 };
 
 /* Linkers move the ranges of discarded code to address 0 or 1, where firmware may have real code.
@@ -37,11 +60,17 @@ static bool was_discarded(const struct image *image, uint64_t start, uint64_t en
 
 static void add_unit(struct dwarf_lines *dwarf, Dwarf_Die *die)
 {
+    size_t earlier = dwarf->ranges.count;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
         if (start < end && !was_discarded(dwarf->image, start, end))
             *ARRAY_PUSH(&dwarf->ranges) = (struct unit_range){start, end, dwarf->units.count};
-    *ARRAY_PUSH(&dwarf->units) = (struct unit){.die = *die};
+    Dwarf_Attribute attribute;
+    if (dwarf->ranges.count > earlier)
+        *ARRAY_PUSH(&dwarf->units) = (struct unit){
+            .offset = dwarf_dieoffset(die),
+            .directory = dwarf_formstring(dwarf_attr(die, DW_AT_comp_dir, &attribute)),
+        };
 }
 
 /* Every unit that used an inline function claims the one copy that the linker kept. */
@@ -59,43 +88,15 @@ static void remove_overlaps(struct dwarf_lines *dwarf)
     dwarf->ranges.count = kept;
 }
 
-struct dwarf_lines *dwarf_lines_create(const struct image *image)
-{
-    struct dwarf_lines *dwarf = NEW_ZEROED(struct dwarf_lines, 1);
-    Elf *elf = elf_file_with_dwarf(image);
-    dwarf->image = image;
-    dwarf->handle = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-    Dwarf_Die die;
-    uint8_t type;
-    for (Dwarf_CU *unit = NULL; dwarf->handle && dwarf_get_units(dwarf->handle, unit, &unit, NULL,
-                                                                 &type, &die, NULL) == 0;)
-        if (type == DW_UT_compile || type == DW_UT_skeleton)
-            add_unit(dwarf, &die);
-    remove_overlaps(dwarf);
-    return dwarf;
-}
-
-void dwarf_lines_destroy(struct dwarf_lines *dwarf)
-{
-    for (size_t i = 0; i < dwarf->units.count; i++)
-        free(dwarf->units.items[i].lines.items);
-    free(dwarf->units.items);
-    free(dwarf->ranges.items);
-    dwarf_end(dwarf->handle);
-    free(dwarf);
-}
-
-static void load_unit(const struct image *image, struct unit *unit)
+/* Returns how many rows libdw decoded. */
+static size_t convert_rows(const struct image *image, Dwarf_Die *die, struct unit *unit)
 {
     Dwarf_Lines *rows;
     Dwarf_Files *files;
     size_t row_count, file_count;
-    unit->loaded = true;
-    if (dwarf_getsrclines(&unit->die, &rows, &row_count) != 0 ||
-        dwarf_getsrcfiles(&unit->die, &files, &file_count) != 0)
-        return;
-    Dwarf_Attribute attribute;
-    const char *directory = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    if (dwarf_getsrclines(die, &rows, &row_count) != 0 ||
+        dwarf_getsrcfiles(die, &files, &file_count) != 0)
+        return 0;
     const struct source_file **interned = NEW_ZEROED(const struct source_file *, file_count);
 
     /* Of several rows at one address, the last describes the instruction there. */
@@ -103,7 +104,8 @@ static void load_unit(const struct image *image, struct unit *unit)
     Dwarf_Line *row = NULL;
     for (size_t i = 0; i < row_count; i++, start = end) {
         Dwarf_Line *previous = row;
-        dwarf_lineaddr(row = dwarf_onesrcline(rows, i), &end);
+        row = dwarf_onesrcline(rows, i);
+        dwarf_lineaddr(row, &end);
         bool ends_sequence;
         int line;
         size_t file;
@@ -113,10 +115,127 @@ static void load_unit(const struct image *image, struct unit *unit)
             continue;
         if (!interned[file])
             interned[file] =
-                source_file_intern(image, directory, dwarf_linesrc(previous, NULL, NULL));
+                source_file_intern(image, unit->directory, dwarf_linesrc(previous, NULL, NULL));
         source_lines_append(&unit->lines, (struct source_line){start, end, interned[file], line});
     }
     free(interned);
+    unit->lines.capacity = unit->lines.count;
+    unit->lines.items =
+        memory_resize(unit->lines.items, unit->lines.count, sizeof(struct source_line));
+    return row_count;
+}
+
+/* Reads an unread unit. The lock is held on entry and on return, but not meanwhile. */
+static void read_unit(struct unit_reader *reader, struct unit *unit)
+{
+    /* A handle keeps every row until it is closed, and a new one must find its units again. */
+    enum { ROWS_WORTH_A_NEW_HANDLE_PER_UNIT = 128 };
+
+    struct dwarf_lines *dwarf = reader->dwarf;
+    unit->state = UNIT_BEING_READ;
+    if (!reader->handle)
+        reader->handle = dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
+    pthread_mutex_unlock(&dwarf->lock);
+
+    Dwarf_Die die;
+    if (dwarf_offdie(reader->handle, unit->offset, &die))
+        reader->rows_held += convert_rows(dwarf->image, &die, unit);
+    if (reader->rows_held > ROWS_WORTH_A_NEW_HANDLE_PER_UNIT * dwarf->units.count) {
+        dwarf_end(reader->handle);
+        reader->handle = NULL;
+        reader->rows_held = 0;
+    }
+
+    pthread_mutex_lock(&dwarf->lock);
+    unit->state = UNIT_READ;
+    pthread_cond_broadcast(&dwarf->unit_read);
+}
+
+/* With the lock held. False when no unit is left. */
+static bool read_ahead(struct unit_reader *reader)
+{
+    struct dwarf_lines *dwarf = reader->dwarf;
+    if (dwarf->units_ahead == 0)
+        return false;
+    struct unit *unit = &dwarf->units.items[--dwarf->units_ahead];
+    if (unit->state == UNIT_UNREAD)
+        read_unit(reader, unit);
+    return true;
+}
+
+static void *help(void *argument)
+{
+    struct unit_reader *reader = argument;
+    pthread_mutex_lock(&reader->dwarf->lock);
+    while (read_ahead(reader))
+        continue;
+    pthread_mutex_unlock(&reader->dwarf->lock);
+    dwarf_end(reader->handle);
+    return NULL;
+}
+
+static void start_helpers(struct dwarf_lines *dwarf)
+{
+    cpu_set_t processors;
+    size_t wanted = MIN(dwarf->units.count / UNITS_PER_HELPER, MAX_HELPERS);
+    if (wanted == 0 || sched_getaffinity(0, sizeof processors, &processors) != 0)
+        return;
+    dwarf->units_ahead = dwarf->units.count;
+    while (dwarf->helper_count < MIN(wanted, (size_t)CPU_COUNT(&processors) - 1)) {
+        struct unit_reader *helper = &dwarf->helpers[dwarf->helper_count];
+        helper->dwarf = dwarf;
+        if (pthread_create(&helper->thread, NULL, help, helper) != 0)
+            return;
+        dwarf->helper_count++;
+    }
+}
+
+struct dwarf_lines *dwarf_lines_create(const struct image *image)
+{
+    struct dwarf_lines *dwarf = NEW_ARRAY(struct dwarf_lines, 1);
+    *dwarf = (struct dwarf_lines){.image = image,
+                                  .elf = elf_file_with_dwarf(image),
+                                  .own.dwarf = dwarf,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .unit_read = PTHREAD_COND_INITIALIZER};
+    dwarf->handle = dwarf->elf ? dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf_Die die;
+    uint8_t type;
+    for (Dwarf_CU *unit = NULL; dwarf->handle && dwarf_get_units(dwarf->handle, unit, &unit, NULL,
+                                                                 &type, &die, NULL) == 0;)
+        if (type == DW_UT_compile || type == DW_UT_skeleton)
+            add_unit(dwarf, &die);
+    remove_overlaps(dwarf);
+    start_helpers(dwarf);
+    return dwarf;
+}
+
+void dwarf_lines_destroy(struct dwarf_lines *dwarf)
+{
+    pthread_mutex_lock(&dwarf->lock);
+    dwarf->units_ahead = 0;
+    pthread_mutex_unlock(&dwarf->lock);
+    for (size_t i = 0; i < dwarf->helper_count; i++)
+        pthread_join(dwarf->helpers[i].thread, NULL);
+
+    for (size_t i = 0; i < dwarf->units.count; i++)
+        free(dwarf->units.items[i].lines.items);
+    free(dwarf->units.items);
+    free(dwarf->ranges.items);
+    dwarf_end(dwarf->own.handle);
+    dwarf_end(dwarf->handle);
+    free(dwarf);
+}
+
+static void await_unit(struct dwarf_lines *dwarf, struct unit *unit)
+{
+    pthread_mutex_lock(&dwarf->lock);
+    if (unit->state == UNIT_UNREAD)
+        read_unit(&dwarf->own, unit);
+    while (unit->state != UNIT_READ)
+        if (!read_ahead(&dwarf->own))
+            pthread_cond_wait(&dwarf->unit_read, &dwarf->lock);
+    pthread_mutex_unlock(&dwarf->lock);
 }
 
 const struct source_lines *dwarf_lines_near(struct dwarf_lines *dwarf, uint64_t address,
@@ -133,8 +252,8 @@ const struct source_lines *dwarf_lines_near(struct dwarf_lines *dwarf, uint64_t 
         return NULL;
     }
     struct unit *unit = &dwarf->units.items[range->unit];
-    if (!unit->loaded)
-        load_unit(dwarf->image, unit);
+    if (unit->state != UNIT_READ)
+        await_unit(dwarf, unit);
     *end = range->end;
     return &unit->lines;
 }

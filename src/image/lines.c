@@ -6,11 +6,14 @@
 
 #include <ctype.h>
 #include <libiberty/hashtab.h>
+#include <pthread.h>
 
 struct line_tables {
     struct dwarf_lines *dwarf;
     struct source_lines *probed; /* per extent, with items once probed; NULL if libbfd has none */
     htab_t files;
+    pthread_mutex_t files_lock; /* the DWARF is read on several threads */
+    uint32_t files_used;
 };
 
 static hashval_t hash_file(const void *file)
@@ -37,6 +40,7 @@ static struct line_tables *tables_of(const struct image *image)
     if (!image->state->lines) {
         struct line_tables *tables = image->state->lines = NEW_ZEROED(struct line_tables, 1);
         tables->files = htab_create(0, hash_file, same_file, destroy_file);
+        pthread_mutex_init(&tables->files_lock, NULL);
         tables->dwarf = dwarf_lines_create(image);
         if (object_file_has_lines(image))
             tables->probed = NEW_ZEROED(struct source_lines, image->extent_count);
@@ -77,18 +81,32 @@ static char *locate(const char *directory, const char *path)
 const struct source_file *source_file_intern(const struct image *image, const char *directory,
                                              const char *path)
 {
-    htab_t files = image->state->lines->files;
+    struct line_tables *tables = image->state->lines;
+    struct source_file *file = NEW_ARRAY(struct source_file, 1);
     char *location = locate(directory, path ? path : "?");
-    struct source_file key = {.location = location, .index = htab_elements(files)};
-    void **slot = htab_find_slot(files, &key, INSERT);
-    if (*slot) {
-        free(location);
-        return *slot;
-    }
-    struct source_file *file = *slot = NEW_ARRAY(struct source_file, 1);
-    key.name = text_printable(location);
-    *file = key;
+    *file = (struct source_file){text_printable(location), location, NO_INDEX};
+
+    pthread_mutex_lock(&tables->files_lock);
+    void **slot = htab_find_slot(tables->files, file, INSERT);
+    if (*slot)
+        destroy_file(file);
+    else
+        *slot = file;
+    file = *slot;
+    pthread_mutex_unlock(&tables->files_lock);
     return file;
+}
+
+/* Numbering files as they are handed out, not as they are read, keeps the output reproducible. */
+static void hand_out(struct line_tables *tables, const struct source_file *file)
+{
+    if (file->index == NO_INDEX)
+        ((struct source_file *)file)->index = tables->files_used++;
+}
+
+void image_expect_lines(const struct image *image)
+{
+    tables_of(image);
 }
 
 void source_lines_append(struct source_lines *lines, struct source_line line)
@@ -146,6 +164,7 @@ bool image_line_at(const struct image *image, uint64_t address, struct source_li
     if (lines && index < lines->count) {
         if (lines->items[index].start <= address) {
             *line = lines->items[index];
+            hand_out(tables, line->file);
             return true;
         }
         end = MIN(end, lines->items[index].start);
@@ -162,7 +181,9 @@ bool image_function_source(const struct image *image, uint32_t function, struct 
     if (image_line_at(image, image->functions[function].address, line))
         return true;
     uint32_t file = image->state->function_files[function];
-    if (file != NO_INDEX)
-        line->file = source_file_intern(image, NULL, image->state->symbol_files.items[file]);
-    return file != NO_INDEX;
+    if (file == NO_INDEX)
+        return false;
+    line->file = source_file_intern(image, NULL, image->state->symbol_files.items[file]);
+    hand_out(image->state->lines, line->file);
+    return true;
 }

@@ -38,7 +38,7 @@ static uint64_t put_histogram(struct output *output, const struct profile *profi
         samples += histogram->bins.items[i].count;
     put_format(output, "\trange 0x%" PRIx64 "-0x%" PRIx64 ": %" PRIu64 " bin%s of %g bytes, ",
                histogram->low, histogram->high, histogram->bin_count, plural(histogram->bin_count),
-               histogram_bin_bytes(histogram));
+               histogram_bin_width(histogram));
     if (histogram->rate <= 0)
         put_string(output, "rate unknown");
     else if (strcmp(profile->unit, "seconds") == 0)
