@@ -27,7 +27,11 @@ libnios_gprof_a_SOURCES += \
 	src/report/disassembly/rows.c \
 	src/report/disassembly/rows.h
 
+check_PROGRAMS += \
+	tests/isa/fixtures_test
+
 EXTRA_DIST += \
 	tests/bench/scanners.py \
-	testdata/zoo
+	testdata/zoo \
+	testdata/isa
 

@@ -75,7 +75,8 @@ static unsigned prefix_flag(uint8_t byte)
            : byte == 0x67      ? PREFIX_ADDRESS_SIZE
            : byte >> 1 == 0x32 ? PREFIX_FS_OR_GS
            : byte == 0x3e      ? PREFIX_NOTRACK
-                               : PREFIX_OTHER;
+           : byte >> 1 == 0x79 ? PREFIX_REPEAT
+                               : 0;
 }
 
 static unsigned form_in_map(unsigned map, unsigned opcode)
@@ -101,7 +102,7 @@ static unsigned with_odd_form(const uint8_t *bytes, bool long_mode,
     if (opcode >> 1 == 0xf6 >> 1) /* of this group only TEST has an immediate */
         return next & 0x30 ? RM : opcode & 1 ? MZ : MB;
     if (opcode == EXTRQ)
-        return instruction->prefixes & (PREFIX_OPERAND_SIZE | PREFIX_OTHER) ? MODRM | 2 : RM;
+        return instruction->prefixes & (PREFIX_OPERAND_SIZE | PREFIX_REPEAT) ? MODRM | 2 : RM;
 
     if (opcode > 0xff) {
         map = opcode == 0x138 ? 2 : 3;

@@ -12,7 +12,7 @@ enum x86_prefix {
     PREFIX_ADDRESS_SIZE = 1 << 1,
     PREFIX_FS_OR_GS = 1 << 2,
     PREFIX_NOTRACK = 1 << 3,
-    PREFIX_OTHER = 1 << 4,
+    PREFIX_REPEAT = 1 << 4,
     PREFIX_VECTOR = 1 << 5, /* VEX, EVEX or XOP */
 };
 

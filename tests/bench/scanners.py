@@ -66,6 +66,7 @@ class Symbols:
         self.addresses: dict[str, set[int]] = collections.defaultdict(set)
         self.owners: dict[int, int] = {}
         self.labels: set[int] = set()
+        self.behind_stubs: set[int] = set()  # a static program's PLT serves only these
         in_files: dict[tuple[int, str], int] = {}
         file = 0
         for line in re.sub(r"\[[^]]*\]", "", output_of("readelf", "-sW", image)).splitlines():
@@ -76,6 +77,8 @@ class Symbols:
             address = int(fields[1], 16) & ~(" ARM" in header)
             if fields[3] == "NOTYPE":
                 self.labels.add(address)
+            if fields[3] == "IFUNC":
+                self.behind_stubs.add(address)
             if fields[3] in ("FUNC", "IFUNC"):
                 self.sizes[address] = max(self.sizes.get(address, 0), int(fields[2], 0))
                 self.names[address] = fields[7]
@@ -86,11 +89,22 @@ class Symbols:
             if owner != name and self.addresses[owner]:
                 self.owners[address] = in_files.get((file, owner), max(self.addresses[owner]))
         self.starts = sorted(self.sizes)
+        self.section_starts = sorted(int(address, 16) for address in re.findall(
+            r"PROGBITS +(\w+) .* AX", output_of("readelf", "-SW", image)))
+
+    def add_untyped(self, called: set[int]) -> None:
+        """A label that is called is a routine, unless it lies within a function of known size."""
+        routines = [address for address in called & self.labels
+                    if not self.sizes.get(self.holding(address) or -1)]
+        self.sizes.update(dict.fromkeys(routines, 0))
+        self.starts = sorted(self.sizes)
 
     def holding(self, address: int) -> int | None:
         index = bisect.bisect_right(self.starts, address) - 1
         start = self.starts[index]
         if index < 0 or self.sizes[start] and address >= start + self.sizes[start]:
+            return None
+        if any(start < section <= address for section in self.section_starts):
             return None
         return self.owners.get(start, start)
 
@@ -110,7 +124,10 @@ class Listing:
 
 def read_listing(text: str, symbols: Symbols) -> Listing:
     listing = Listing()
-    for match in filter(None, map(LINE.match, text.splitlines())):
+    lines = list(filter(None, map(LINE.match, text.splitlines())))
+    symbols.add_untyped({int(target[1], 16) for match in lines
+                         if CALL.fullmatch(match[2]) and (target := TARGET.search(match[3]))})
+    for match in lines:
         caller, mnemonic, operands = symbols.holding(int(match[1], 16)), match[2], match[3]
         if caller is None:
             continue
@@ -172,11 +189,9 @@ def least_processor_time(runs: int, *command: object) -> float:
 def explanation(pair: Pair, listing: Listing, symbols: Symbols) -> str:
     if pair in listing.jumps:
         return "jump"
-    if any(end not in symbols.sizes and end in symbols.labels for end in pair):
-        return "label"
-    if pair[0] in listing.through_register:
-        return "register"
-    return "stub" if pair[0] in listing.to_stub else "unexplained"
+    if pair[0] in listing.to_stub and pair[1] in symbols.behind_stubs:
+        return "stub"
+    return "register" if pair[0] in listing.through_register else "unexplained"
 
 
 def compare(arguments: argparse.Namespace, image: pathlib.Path, objdump: str,
@@ -192,7 +207,7 @@ def compare(arguments: argparse.Namespace, image: pathlib.Path, objdump: str,
         3, objdump, "-d", image)
 
     cells = [image.name, len(listing.calls), len(listing.calls & ours), len(listing.calls & gnu),
-             *(counts[kind] for kind in ("jump", "register", "stub", "label", "unexplained")),
+             *(counts[kind] for kind in ("jump", "register", "stub", "unexplained")),
              f"{1000 * our_time:.1f}", f"{1000 * their_time:.0f}", f"{their_time / our_time:.0f}x"]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
     if arguments.verbose:
@@ -224,8 +239,8 @@ def main() -> int:
     given = [(pathlib.Path(image), objdump or "objdump")
              for image, _, objdump in (word.partition(":") for word in arguments.images)]
 
-    print("| Image | Call pairs | Found | GNU gprof | Jump | Register | Stub | Label "
-          "| Unexplained | Scan, ms | objdump, ms | Ratio |\n|---" + "|--:" * 11 + "|")
+    print("| Image | Call pairs | Found | GNU gprof | Jump | Register | Stub "
+          "| Unexplained | Scan, ms | objdump, ms | Ratio |\n|---" + "|--:" * 10 + "|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = pathlib.Path(folder)
         results = [compare(arguments, image, objdump, scratch)

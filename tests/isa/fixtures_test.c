@@ -1,0 +1,144 @@
+/* Every scanner, and the call index behind it, on code from a real assembler. The fixtures list
+   the calls that they make: see testdata/isa/expect.inc. */
+#include "tests/support/test.h"
+
+#include "nios-gprof/bytes.h"
+#include "nios-gprof/calls.h"
+
+#include <inttypes.h>
+
+enum { NEVER_RETURNS = 4 };
+
+struct record {
+    uint64_t return_address, kind;
+    uint32_t function;
+};
+
+struct fixture {
+    struct image *image;
+    struct call_index *index;
+    ARRAY(struct record) records;
+};
+
+static void read_records(struct fixture *fixture)
+{
+    const struct image *image = fixture->image;
+    unsigned width = image->target.pointer_bytes;
+    for (size_t i = 0; i < image->section_count; i++) {
+        const struct section *section = &image->sections[i];
+        struct cursor cursor = {section->bytes, section->size, 0, image->target.big_endian, false};
+        while (strcmp(section->name, ".expected") == 0 && cursor_left(&cursor) > 0) {
+            struct record *record = ARRAY_PUSH(&fixture->records);
+            record->return_address = cursor_uint(&cursor, width);
+            record->kind = cursor_uint(&cursor, width);
+            uint64_t callee = cursor_uint(&cursor, width);
+            record->function = callee ? image_function_at(image, callee) : image->indirect_child;
+        }
+    }
+}
+
+static bool has_record(const struct fixture *fixture, struct record wanted)
+{
+    for (size_t i = 0; i < fixture->records.count; i++) {
+        const struct record *record = &fixture->records.items[i];
+        if (record->kind == wanted.kind && record->function == wanted.function &&
+            (record->kind == NEVER_RETURNS || record->return_address == wanted.return_address))
+            return true;
+    }
+    return false;
+}
+
+/* Whatever the shortcut reports must be what the scan found. */
+static bool shortcut_finds(const struct fixture *fixture, const struct extent *extent,
+                           const struct static_call *call)
+{
+    const struct image *image = fixture->image;
+    struct code_spans spans = {0};
+    struct code code = image_code(image, extent->start, call->return_address, &spans);
+    struct call_site site;
+    bool found = image->isa->direct_call_before &&
+                 image->isa->direct_call_before(&image->target, &code.spans[code.span_count - 1],
+                                                call->return_address, &site);
+    if (found) {
+        assert_int_equal(call->kind, CALL_DIRECT);
+        assert_int_equal(call_index_destination(fixture->index, site.target), call->callee);
+    }
+    free(spans.items);
+    return found;
+}
+
+static void check_calls(const struct fixture *fixture)
+{
+    const struct image *image = fixture->image;
+    size_t matched = 0, shortcuts = 0;
+    for (uint32_t i = 0; i < image->extent_count; i++) {
+        const struct extent *extent = &image->extents[i];
+        const char *name = image_name(image, extent->function);
+        struct static_calls calls = call_index_of_extent(fixture->index, i);
+        for (size_t j = 0; j < calls.count; j++) {
+            const struct static_call *call = &calls.items[j];
+            if (!has_record(fixture,
+                            (struct record){call->return_address, call->kind, call->callee}))
+                fail_msg("%s: unexpected call of kind %d at %#" PRIx64 " to %s", name, call->kind,
+                         call->address, image_name(image, call->callee));
+            shortcuts += shortcut_finds(fixture, extent, call);
+        }
+        if (calls.may_return ==
+            has_record(fixture, (struct record){0, NEVER_RETURNS, extent->function}))
+            fail_msg("%s: may_return is wrongly %d", name, calls.may_return);
+        matched += calls.count + !calls.may_return;
+    }
+    assert_int_equal(matched, fixture->records.count);
+    assert_true(matched > 0);
+    assert_true(shortcuts > 0 || !image->isa->direct_call_before);
+}
+
+static void finds_the_listed_calls(void **state)
+{
+    char *name = text_format("isa/%s.elf", (const char *)*state), *path = testdata_path(name);
+    struct fixture fixture = {0};
+    assert_succeeds(image_create(&fixture.image, path, &(struct image_options){0}));
+    assert_non_null(fixture.image->isa);
+    fixture.index = call_index_create(fixture.image);
+    read_records(&fixture);
+
+    check_calls(&fixture);
+
+    free(fixture.records.items);
+    call_index_destroy(fixture.index);
+    image_destroy(fixture.image);
+    free(path);
+    free(name);
+}
+
+#define FIXTURE(name) \
+    { \
+        (name), finds_the_listed_calls, NULL, NULL, (void *)(name) \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE("aarch64"),
+        FIXTURE("aarch64-big"),
+        FIXTURE("alpha"),
+        FIXTURE("arm"),
+        FIXTURE("arm-be8"),
+        FIXTURE("arm-be32"),
+        FIXTURE("arm-pic-veneers"),
+        FIXTURE("i386"),
+        FIXTURE("mips"),
+        FIXTURE("mips-little"),
+        FIXTURE("mips-r6"),
+        FIXTURE("nios2"),
+        FIXTURE("nios2-r2"),
+        FIXTURE("powerpc"),
+        FIXTURE("riscv32"),
+        FIXTURE("riscv64"),
+        FIXTURE("sparc"),
+        FIXTURE("sparc64"),
+        FIXTURE("vax"),
+        FIXTURE("x86-64"),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
