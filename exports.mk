@@ -72,7 +72,8 @@ END_TO_END_TESTS += \
 	tests/e2e/baseline_test.py \
 	tests/e2e/export_consumer_test.py \
 	tests/e2e/export_page_test.py \
-	tests/e2e/export_test.py
+	tests/e2e/export_test.py \
+	tests/property/export_totals_test.py
 EXTRA_DIST += \
 	testdata/exports/lines.elf \
 	testdata/exports/lines.s \
@@ -80,3 +81,7 @@ EXTRA_DIST += \
 	testdata/exports/version1.json \
 	tests/e2e/browser.py \
 	tests/e2e/export_support.py
+dist_doc_DATA += \
+	docs/export-graph.png \
+	docs/export-page.png \
+	docs/exports.md

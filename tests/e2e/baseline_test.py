@@ -172,6 +172,13 @@ class SavedFiles(BaselineTest):
                 self.assertRegex(self.refusal("--baseline=old.json", *inputs), f"old.json.*{cause}")
         self.assertIn("none.json", self.refusal("--baseline=none.json", *inputs))
 
+    def test_an_edited_baseline_is_used_and_noted(self):
+        inputs = self.sample()
+        self.assertEqual(self.run_program(f"--baseline={VERSION_1}", *inputs).stderr, "")
+        self.write("old.json", VERSION_1.read_text().replace('"samples": 400', '"samples": 100'))
+        run = self.run_program("--baseline=old.json", "--fail-above=50", *inputs, status=2)
+        self.assertIn("700 samples, not the 1000", run.stderr)
+
     def test_names_from_the_file_stay_text(self):
         self.write("old.json", VERSION_1.read_text().replace('"tiny"', r'"a\n\u001b[31m"'))
         self.assertIn("a\\x0a\\x1b[31m", self.compare(*self.sample()))

@@ -157,7 +157,7 @@ static void put_comparison(struct report_context *context, struct output *output
 static struct error *write_baseline(struct report_context *context, struct output *output)
 {
     struct run before, after;
-    struct error *error = json_read_run(&before, context->options->baseline);
+    struct error *error = json_read_run(&before, context->options->baseline, context->notices);
     if (error)
         return error;
     bool narrowed = selection_is_narrowed(context->selection, FILTER_FLAT) ||

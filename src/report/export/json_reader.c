@@ -8,6 +8,7 @@
 #include "nios-gprof/text.h"
 
 #include <jansson.h>
+#include <math.h>
 
 #define SIZE_LIMIT (UINT64_C(16) << 30)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -20,6 +21,7 @@ struct reader {
     const char *name, *start, *at, *end;
     json_t *members;       /* of the outer object, but for its two long lists */
     const char *functions; /* where that list starts */
+    double samples;        /* of the functions so far */
 };
 
 static struct error *fail(const struct reader *reader, const char *cause)
@@ -172,15 +174,14 @@ static struct error *read_summary(const struct reader *reader, struct run *run)
         rate = samples / amount(members, "total_time");
     }
     bool rate_known = !json_is_null(json_object_get(members, "rate"));
-    run->unit = text_printable(text_or(members, "unit", rate_known ? "seconds" : "samples"));
+    run->unit = text_printable(rate_known ? text_or(members, "unit", "seconds") : "samples");
     run->rate = samples > 0 ? rate : 0;
     run->filtered = flag(members, "filtered");
     run->calls_incomplete = flag(members, "calls_incomplete");
     return NULL;
 }
 
-static struct error *add_function(const struct reader *reader, const json_t *record,
-                                  struct run *run)
+static struct error *add_function(struct reader *reader, const json_t *record, struct run *run)
 {
     const char *name = text_or(record, "name", NULL), *file = text_or(record, "file", NULL);
     double calls = amount(record, "calls");
@@ -189,6 +190,7 @@ static struct error *add_function(const struct reader *reader, const json_t *rec
                       : amount(record, "samples") / nominal_rate(reader->members);
     if (!name || calls < 0 || time < 0)
         return fail(reader, "this function's name, samples or calls are missing or invalid");
+    reader->samples += amount(record, "samples");
     *ARRAY_PUSH(&run->functions) =
         (struct run_function){.symbol = text_printable(text_or(record, "symbol", name)),
                               .name = text_printable(name),
@@ -233,18 +235,32 @@ static struct error *read_run(struct reader *reader, struct run *run)
     return error ? error : read_functions(reader, run);
 }
 
-struct error *json_read_run(struct run *run, const char *path)
+/* Editing a function's samples is a fair way to set its budget, but so may a line get lost. */
+static void note_edits(const struct reader *reader, struct notices *notices)
+{
+    double expected = amount(reader->members, "total_samples") -
+                      fmax(amount(reader->members, "omitted_samples"), 0);
+    if (fabs(reader->samples - expected) > 1e-9 * expected)
+        notice_add(notices,
+                   "%s: its functions have %.0f samples, not the %.0f that it states; the "
+                   "functions' figures are used",
+                   reader->name, reader->samples, expected);
+}
+
+struct error *json_read_run(struct run *run, const char *path, struct notices *notices)
 {
     struct input input;
     struct error *error = input_open(&input, path, SIZE_LIMIT);
     if (error)
         return error;
     const char *text = (const char *)input.bytes;
-    struct reader reader = {input.name, text, text, text + input.size, json_object(), NULL};
+    struct reader reader = {input.name, text, text, text + input.size, json_object(), NULL, 0};
     *run = (struct run){0};
     error = read_run(&reader, run);
     if (error)
         run_deinit(run);
+    else
+        note_edits(&reader, notices);
     json_decref(reader.members);
     input_close(&input);
     return error;

@@ -5,6 +5,6 @@
 #include "nios-gprof/comparison.h"
 
 /* Only on success is there a run to release. */
-MUST_CHECK struct error *json_read_run(struct run *run, const char *path);
+MUST_CHECK struct error *json_read_run(struct run *run, const char *path, struct notices *notices);
 
 #endif

@@ -74,9 +74,11 @@ class Details {
           model.formatTime(routine.total)),
         figure("Samples", formatCount(routine.samples), ""));
     }
-    const each = routine.calls && routine.total
-      ? `${model.formatTime(routine.total / routine.calls)} each` : "";
-    figures.append(figure("Calls", formatCount(routine.calls),
+    let each = routine.calls ? "" : "none recorded";
+    if (routine.calls && routine.total) {
+      each = `total ${model.formatTime(routine.total / routine.calls)} each`;
+    }
+    figures.append(figure("Calls", routine.calls ? formatCount(routine.calls) : "–",
       routine.selfCalls ? `+${formatCount(routine.selfCalls)} recursive` : each));
     return figures;
   }
