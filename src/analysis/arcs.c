@@ -4,6 +4,9 @@
 #include "routes.h"
 #include "stages.h"
 
+/* Callees come in no order, so each is fetched into the cache this many records early. */
+enum { LOOK_AHEAD = 12 };
+
 static void add_arc(struct analysis *analysis, const struct analysis_options *options,
                     struct site_arc made)
 {
@@ -53,6 +56,8 @@ static void add_repaired(struct analysis *analysis, const struct analysis_option
         while (end < profile->arcs.count && code_address(image, records[end].from) == from)
             end++;
         size_t count = end - first;
+        __builtin_prefetch(
+            &image->functions[callees[MIN(end + LOOK_AHEAD, profile->arcs.count - 1)]]);
         site_finder_search(&finder, records + first, callees + first, count);
         const struct site *sites = finder.found.items;
         if (count == 1 && finder.found.count == 1 && sites->callee == callees[first]) {

@@ -106,11 +106,9 @@ static bool prove_by_hooks(const struct witness *witness, uint64_t *offset)
 /* A shift by a few slots, within the code, is likelier a stale build whose first function grew. */
 static bool moved_clear(const struct witness *witness, uint64_t offset)
 {
-    const struct profile *profile = witness->profile;
-    uint64_t distance = MIN(offset, -offset);
-    return distance >= PAGE_BYTES ||
-           (profile->histograms.count > 0 &&
-            distance >= profile->histograms.items[0].high - profile->histograms.items[0].low);
+    const struct image *image = witness->image;
+    uint64_t code_bytes = image->extents[image->extent_count - 1].end - image->extents[0].start;
+    return MIN(offset, -offset) >= MIN(code_bytes, PAGE_BYTES);
 }
 
 bool witness_prove_offset(const struct witness *witness, uint64_t *offset)

@@ -1,7 +1,7 @@
 /* --help, --version and --list-isas. */
 #include "options.h"
 
-enum { HELP_COLUMN = 37 };
+enum { HELP_COLUMN = 38 };
 
 void put_choices(struct output *output, const struct option_entry *entry, const char *separator)
 {
@@ -29,7 +29,7 @@ static void put_option(struct output *output, const struct option_entry *entry)
     output_init_memory(&synopsis);
     put_synopsis(&synopsis, entry);
     put_bytes(output, synopsis.buffer, synopsis.used);
-    put_spaces(output, MAX(HELP_COLUMN - (int)synopsis.used, 2));
+    put_spaces(output, MAX(HELP_COLUMN - (int)synopsis.used, 1));
     put_format(output, "%s\n", entry->help);
     output_discard(&synopsis);
     /* --list-isas has the one list that is too long for here. */

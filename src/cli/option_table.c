@@ -296,7 +296,7 @@ static const struct option_entry table[] = {
     {OURS('o', "output"), TAKES("FILE"), SETS(set_text, output_path),
      .help = "write there; the extension picks a format"},
     {OURS(0, "threshold"), TAKES("PERCENT"), SETS(set_percent, report.threshold),
-     .help = "leave smaller functions out of dot"},
+     .help = "the least share for dot and --disassemble"},
     {OURS(0, "baseline"), TAKES("FILE"), SETS(select_report_with_file, report.baseline),
      .report = REPORT_BASELINE, .help = "compare with an earlier JSON export"},
     {OURS(0, "fail-above"), TAKES("PERCENT"), SETS(set_percent, report.fail_above),
