@@ -19,7 +19,7 @@ enum header_field {
 enum { LOST_CALLS, LOST_SAMPLES, FIRST_BIN = 4 };
 /* An entry with this callee is no arc but the 65536s of a bin, whose index is its caller / 16. */
 enum { CARRY = 2, CARRY_KEY_STEP = 16 };
-enum { LARGE_OUTSIDE_PERCENT = 5 };
+enum { LARGE_OUTSIDE_PERCENT = 5, LARGE_SHARED_PERCENT = 10 };
 
 struct range {
     uint64_t low, high; /* on the edges of bins */
@@ -312,6 +312,29 @@ static struct error *read_dump(struct decoder *decoder)
     return add_dump(decoder);
 }
 
+/* Samples in bins that hold the end of one function and the start of the next. */
+static uint64_t shared_samples(const struct profile *profile, const struct image *image)
+{
+    uint64_t samples = 0;
+    for (size_t i = 0; image && i < profile->histograms.count; i++) {
+        const struct histogram *histogram = &profile->histograms.items[i];
+        for (size_t j = 0; j < histogram->bins.count; j++) {
+            struct bin bin = histogram->bins.items[j];
+            uint32_t next = image_extent_from(image, histogram_bin_start(histogram, bin.index)) + 1;
+            if (next < image->extent_count &&
+                image->extents[next].start < histogram_bin_start(histogram, bin.index + 1) &&
+                !(image->functions[image->extents[next].function].flags & FUNCTION_PROFILER))
+                samples += bin.count;
+        }
+    }
+    return samples;
+}
+
+static double percent_of_samples(const struct totals *totals, uint64_t samples)
+{
+    return samples ? 100 * (double)samples / (double)totals->samples : 0;
+}
+
 static void add_notices(const struct totals *totals, const struct reading *reading)
 {
     const char *name = reading->input->name;
@@ -329,13 +352,21 @@ static void add_notices(const struct totals *totals, const struct reading *readi
                    "%s: %" PRIu64 " samples fell in saturated bins, so the hottest places are "
                    "lower bounds; dump more often, or give the runtime a larger buffer",
                    name, totals->lost_samples);
-    double outside = totals->outside ? 100 * (double)totals->outside / (double)totals->samples : 0;
+    double outside = percent_of_samples(totals, totals->outside);
     if (outside >= LARGE_OUTSIDE_PERCENT)
         notice_add(reading->notices,
                    "%s: %.0f%% of the samples fell in none of the runtime's ranges, and are listed "
                    "as <unknown>; add the missing code to the ranges, and call nios_gprof_tick in "
                    "the timer's own handler",
                    name, outside);
+    double shared =
+        percent_of_samples(totals, shared_samples(reading->profile, reading->options->image));
+    if (shared >= LARGE_SHARED_PERCENT)
+        notice_add(reading->notices,
+                   "%s: %.0f%% of the samples fell in bins that two functions share, and are split "
+                   "by code size; compile with -falign-functions=16, or give the runtime a larger "
+                   "buffer",
+                   name, shared);
 }
 
 static struct error *read_log(struct reading *reading)

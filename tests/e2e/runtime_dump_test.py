@@ -196,6 +196,13 @@ class WrittenLogs(harness.TestCase):
                       "counter saturated"]:
             self.assertIn(words, notices)
 
+    def test_bins_that_functions_share_are_told(self):
+        self.elf.function("short", 8)
+        self.elf.function("neighbour", 8)
+        ranges = pieces(0x1000, self.code + bytes(16))
+        self.assertIn("25% of the samples fell in bins that two functions share",
+                      self.run_program(*self.files(dump(ranges, [3, 75, 0, 83, 25, 0]))).stderr)
+
     def test_lines_of_two_boots_do_not_make_a_dump(self):
         first, second = (dump(self.ranges, [3, count, 0]).splitlines(True) for count in (50, 60))
         self.assertIn("uart.log:5: the dump that ends here is a mixture",
