@@ -49,6 +49,7 @@ END_TO_END_TESTS += \
 	tests/e2e/sum_test.py
 
 EXTRA_DIST += \
+	testdata/fuzz/gmon/bsd-sum-with-spare-bins \
 	testdata/fuzz/gmon/cut-bsd-arc \
 	testdata/fuzz/gmon/last-arc-like-padding \
 	testdata/logs/refuse-cut-in-histogram.log \

@@ -111,12 +111,11 @@ void tally_absorb(struct tally *into, struct tally from)
         *into = larger;
     }
     if (from.count > 0) {
-        /* Sorting only after growth by half keeps both time and memory linear. */
-        if (into->count - into->settled > into->settled / 2)
+        /* Sorting only after doubling keeps both time and memory linear. */
+        if (into->count > 2 * into->settled)
             tally_settle(into);
-        if (into->key_words == 1)
-            add_known(into, &from, 1);
-        else
+        /* Arcs recur from run to run. Samples scatter, and are cheaper to sort than to look up. */
+        if (into->key_words == 2)
             add_known(into, &from, 2);
         size_t size = (into->key_words + 1) * WORD;
         if (into->count + from.count > into->capacity)

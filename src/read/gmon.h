@@ -10,6 +10,7 @@ enum {
     GMON_BSD44_MAGIC = 0x00051879,
     GMON_SPARE_BYTES = 12,
     GMON_UNIT_BYTES = 15,
+    GMON_WIDEST_USUAL_BIN = 256,
     GMON_TAGGED_HEADER_BYTES = 20,
     GMON_RECOGNISABLE_BYTES = 24, /* enough to tell any header */
 };
@@ -59,6 +60,12 @@ enum gmon_likeness gmon_recognise(const uint8_t *bytes, size_t size, const struc
 /* Reads as far as the bytes make sense. */
 void gmon_parse(struct gmon *gmon, const uint8_t *bytes, size_t size, struct gmon_form form);
 void gmon_deinit(struct gmon *gmon);
+
+/* Bins of a power of two bytes, which leave no doubt about a 4.3BSD header. */
+static inline bool gmon_divides_plainly(uint64_t range, uint64_t bin_count)
+{
+    return range % bin_count == 0 && __builtin_popcountll(range / bin_count) == 1;
+}
 
 /* The size without any bytes at the end that a transfer or a flash page may have added. */
 size_t gmon_without_padding(const uint8_t *bytes, size_t size);

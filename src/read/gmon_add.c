@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { SKIP_BYTES = 64 };
+enum { SKIP_BYTES = 64, WORD_BYTES = 8 };
 
 static bool all_zero(const uint8_t *bytes)
 {
@@ -16,28 +16,51 @@ static bool all_zero(const uint8_t *bytes)
     return !(any[0] | any[1]);
 }
 
+/* A bit for each word of a stretch that is not zero. */
+static unsigned words_in_use(const uint8_t *bytes)
+{
+    unsigned in_use = 0;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < SKIP_BYTES / WORD_BYTES; i++)
+        in_use |= (unsigned)(load_uint(bytes + i * WORD_BYTES, WORD_BYTES, false) != 0) << i;
+    return in_use;
+}
+
+/* Adds the counters in [start, end) to bins that have room for them. */
+static inline __attribute__((always_inline)) void
+collect_span(struct histogram *histogram, const struct gmon *gmon, const uint8_t *counters,
+             size_t start, size_t end, unsigned width)
+{
+    uint64_t largest = UINT64_MAX >> (64 - 8 * width + gmon->counters_signed), saturated = 0;
+    bool big_endian = gmon->counters_big_endian;
+    struct bin *next = histogram->bins.items + histogram->bins.count;
+    for (size_t at = start; at + width <= end; at += width) {
+        uint64_t count = load_uint(counters + at, width, big_endian);
+        *next = (struct bin){at / width, count};
+        next += count - 1 < largest; /* neither empty nor negative */
+        saturated += count == largest;
+    }
+    histogram->bins.count = next - histogram->bins.items;
+    histogram->saturated += saturated;
+}
+
 static inline __attribute__((always_inline)) void collect_bins(struct histogram *histogram,
                                                                const struct gmon *gmon,
                                                                const uint8_t *counters, size_t size,
                                                                unsigned width)
 {
-    uint64_t largest = UINT64_MAX >> (64 - 8 * width + gmon->counters_signed);
-    for (size_t start = 0; start < size; start += SKIP_BYTES) {
-        if (size - start >= SKIP_BYTES && all_zero(counters + start))
+    size_t start = 0;
+    for (; size - start >= SKIP_BYTES; start += SKIP_BYTES) {
+        if (all_zero(counters + start))
             continue;
-        ARRAY_RESERVE(&histogram->bins, histogram->bins.count + MIN(SKIP_BYTES, size) / width);
-        struct bin *next = histogram->bins.items + histogram->bins.count;
-        size_t end = MIN(size, start + SKIP_BYTES);
-        uint64_t saturated = 0;
-        for (size_t at = start; at + width <= end; at += width) {
-            uint64_t count = load_uint(counters + at, width, gmon->counters_big_endian);
-            *next = (struct bin){at / width, count};
-            next += count - 1 < largest; /* neither empty nor negative */
-            saturated += count == largest;
+        ARRAY_RESERVE(&histogram->bins, histogram->bins.count + SKIP_BYTES / width);
+        for (unsigned left = words_in_use(counters + start); left; left &= left - 1) {
+            size_t word = start + WORD_BYTES * __builtin_ctz(left);
+            collect_span(histogram, gmon, counters, word, word + WORD_BYTES, width);
         }
-        histogram->bins.count = next - histogram->bins.items;
-        histogram->saturated += saturated;
     }
+    ARRAY_RESERVE(&histogram->bins, histogram->bins.count + (size - start) / width);
+    collect_span(histogram, gmon, counters, start, size, width);
 }
 
 static struct histogram decode_histogram(const struct evidence *evidence,

@@ -257,8 +257,7 @@ static bool header_is_padded(const struct parser *parser, uint64_t range, uint64
     if (parser->pointer_bytes != 8 || declared < PADDED + 2)
         return false;
     uint64_t bare_bins = (declared - BARE) / 2, padded_bins = (declared - PADDED) / 2;
-    uint64_t width = range / padded_bins;
-    return range % padded_bins == 0 && (range % bare_bins != 0 || (width & (width - 1)) == 0);
+    return range % padded_bins == 0 && !gmon_divides_plainly(range, bare_bins);
 }
 
 static bool take_bsd(struct parser *parser)

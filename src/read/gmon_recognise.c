@@ -4,7 +4,7 @@
 #include "nios-gprof/bytes.h"
 #include "src/read/limits.h"
 
-enum { WIDEST_USUAL_BIN = 256, WIDEST_POSSIBLE_BIN = 1 << 16, MOST_SPARE_BINS = 4 };
+enum { WIDEST_POSSIBLE_BIN = 1 << 16, MOST_SPARE_BINS = 4 };
 
 static enum gmon_likeness judge_tagged(const uint8_t *bytes, size_t size, struct gmon_form *form)
 {
@@ -18,7 +18,7 @@ static enum gmon_likeness judge_tagged(const uint8_t *bytes, size_t size, struct
 
 static bool has_usual_bins(uint64_t range, uint64_t bins)
 {
-    for (uint64_t width = 1; width <= WIDEST_USUAL_BIN; width *= 2)
+    for (uint64_t width = 1; width <= GMON_WIDEST_USUAL_BIN; width *= 2)
         if (bins >= range / width && bins - range / width <= MIN(MOST_SPARE_BINS, bins / 8 + 2))
             return true;
     return false;

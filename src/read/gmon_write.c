@@ -237,9 +237,12 @@ static bool choose_mark(struct writer *writer)
 /* As in GNU gprof, -O bsd writes the later header when the earlier would lose something. */
 static bool fits_bsd43(const struct writer *writer)
 {
-    const struct profile *profile = writer->profile;
-    return profile->histograms.count == 1 && !writer->spare[0] &&
-           profile->histograms.items[0].rate == producer_implied_rate(writer->target);
+    const struct histogram *histogram = writer->profile->histograms.items;
+    return writer->profile->histograms.count == 1 && !writer->spare[0] &&
+           histogram->rate == producer_implied_rate(writer->target) &&
+           gmon_divides_plainly(high_to_write(writer, histogram) - histogram->low,
+                                histogram->bin_count) &&
+           histogram_bin_width(histogram) <= GMON_WIDEST_USUAL_BIN;
 }
 
 static struct error *cannot_hold(const struct writer *writer, const char *what)

@@ -1,13 +1,15 @@
 #include "src/read/lines.h"
 
+#include "nios-gprof/bytes.h"
 #include "src/read/limits.h"
 
 enum { ESCAPE = 0x1b, BELL = 0x07, DELETE = 0x7f };
 
-const uint8_t hex_digits_plus_one[256] = {
-    ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
-    ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
-    ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
+const int8_t inverted_hex_digits[256] = {
+    ['0'] = ~0,  ['1'] = ~1,  ['2'] = ~2,  ['3'] = ~3,  ['4'] = ~4,  ['5'] = ~5,
+    ['6'] = ~6,  ['7'] = ~7,  ['8'] = ~8,  ['9'] = ~9,  ['a'] = ~10, ['b'] = ~11,
+    ['c'] = ~12, ['d'] = ~13, ['e'] = ~14, ['f'] = ~15, ['A'] = ~10, ['B'] = ~11,
+    ['C'] = ~12, ['D'] = ~13, ['E'] = ~14, ['F'] = ~15,
 };
 
 bool word_as_number(struct line word, unsigned radix, uint64_t *value)
@@ -49,17 +51,17 @@ static bool ends_line(uint8_t byte)
     return byte == '\n' || byte == '\r';
 }
 
-static const uint8_t *skip_printable(const uint8_t *at, const uint8_t *end)
+static inline const uint8_t *skip_printable(const uint8_t *at, const uint8_t *end)
 {
     typedef uint8_t chunk __attribute__((vector_size(16)));
     for (; end - at >= (ptrdiff_t)sizeof(chunk); at += sizeof(chunk)) {
         chunk bytes;
-        uint64_t halves[2];
         memcpy(&bytes, at, sizeof bytes);
         bytes = (chunk)((chunk)(bytes - ' ') >= DELETE - ' ');
-        memcpy(halves, &bytes, sizeof halves);
-        if (halves[0] | halves[1])
-            break;
+        uint64_t first = load_uint((const uint8_t *)&bytes, 8, false);
+        uint64_t second = load_uint((const uint8_t *)&bytes + 8, 8, false);
+        if (first | second)
+            return at + (first ? __builtin_ctzll(first) : 64 + __builtin_ctzll(second)) / 8;
     }
     while (at < end && is_printable(*at))
         at++;
@@ -145,4 +147,19 @@ bool lines_next(struct lines *lines, struct line *line)
             return true;
     }
     return false;
+}
+
+size_t lines_skip_copies(struct lines *lines)
+{
+    const struct line_position from = lines->current, to = lines->next;
+    const uint8_t *line = lines->input->bytes + from.offset;
+    size_t size = to.offset - from.offset, left = MIN(lines->input->size - to.offset, RELEASE_STEP);
+    size_t copies = 0;
+    for (; left >= size && memcmp(line, line + (copies + 1) * size, size) == 0; left -= size)
+        copies++;
+    copies -= copies > 0;
+    lines->next.offset += copies * size;
+    lines->next.line_feeds += copies * (to.line_feeds - from.line_feeds);
+    lines->next.returns += copies * (to.returns - from.returns);
+    return copies;
 }

@@ -33,11 +33,16 @@ void lines_deinit(struct lines *lines);
 /* The next line that is not empty, without trailing spaces. Memory stays small in any file. */
 bool lines_next(struct lines *lines, struct line *line);
 
+/* Passes over exact copies of the current line, but for the last, and says how many. Most of a
+   histogram is such runs of zeros. */
+size_t lines_skip_copies(struct lines *lines);
+
 /* What follows the first `marker` in the line, or NULL. */
 static inline const char *line_after(struct line line, const char *marker)
 {
     size_t size = strlen(marker);
-    for (const char *at = line.start; (at = memchr(at, marker[0], line.end - at)); at++)
+    for (const char *at = line.start;
+         at < line.end && (*at == marker[0] || (at = memchr(at, marker[0], line.end - at))); at++)
         if ((size_t)(line.end - at) >= size && memcmp(at, marker, size) == 0)
             return at + size;
     return NULL;
@@ -55,13 +60,13 @@ static inline bool line_take_word(struct line *rest, struct line *word)
     return word->start < word->end;
 }
 
-/* One more than the value of each hex digit, and 0 for any other character. */
-extern const uint8_t hex_digits_plus_one[256];
+/* The complement of each hex digit's value, so that any other character has 0. */
+extern const int8_t inverted_hex_digits[256];
 
 /* From 0 to 15, or -1. */
 static inline int hex_digit(char character)
 {
-    return hex_digits_plus_one[(uint8_t)character] - 1;
+    return ~inverted_hex_digits[(uint8_t)character];
 }
 
 /* The byte that two hex digits spell, or a negative number. */

@@ -126,12 +126,13 @@ static bool take(struct listing *listing, struct line line)
     ARRAY_RESERVE(&payload->bytes, payload->bytes.count + (line.end - line.start) / 2);
     uint8_t *bytes = payload->bytes.items + payload->bytes.count;
     const uint8_t *end = decode(&listing->hex, line, bytes);
-    if (!end)
+    if (!end) {
         check_other_line(listing, line);
-    else if (listing_restarts(listing, bytes, end - bytes))
+        return true;
+    }
+    if (listing_restarts(listing, bytes, end - bytes))
         return false;
-    else
-        payload_extend(payload, end - bytes, listing->reading->lines.number);
+    payload_extend(payload, end - bytes, listing->reading->lines.number);
     return true;
 }
 

@@ -191,14 +191,6 @@ static uint64_t position_of(struct offset_state *state, const struct row *row, s
                : UINT64_MAX;
 }
 
-static void repeat_last_line(struct listing *listing, uint64_t size)
-{
-    size_t period = listing->offsets.line_bytes;
-    uint8_t *room = payload_extend(&listing->payload, size, listing->offsets.last_line);
-    for (uint64_t done = 0; room && done < size; done += period)
-        memcpy(room + done, room - period, MIN(period, size - done));
-}
-
 /* Brings the payload up to `position`. */
 static void fill_gap(struct listing *listing, uint64_t position, bool closing)
 {
@@ -206,7 +198,7 @@ static void fill_gap(struct listing *listing, uint64_t position, bool closing)
     uint64_t gap = position - listing->payload.bytes.count;
     if (state->repeating && !state->unplaced && state->last_line_bytes == state->line_bytes &&
         (gap % state->line_bytes == 0 || closing)) {
-        repeat_last_line(listing, gap);
+        payload_repeat(&listing->payload, state->line_bytes, gap, state->last_line);
         return;
     }
     if (state->last_line_bytes < state->line_bytes && state->last_line)

@@ -15,6 +15,7 @@ struct data_line {
     uint8_t bytes[LINE_BYTES];
     unsigned size;
     bool closes, garbled;
+    bool is_empty; /* 16 zeros, and nothing after them */
 };
 
 struct block {
@@ -53,30 +54,33 @@ static const char *skip_spaces(const char *at, const char *end)
     return at;
 }
 
-/* The common case: 16 bytes, each after one space. */
-static bool decode_full_line(const char *text, struct data_line *data)
+/* Takes bytes for as long as they are spelled exactly as the runtime does. */
+static const char *decode_exact(const char *at, const char *end, struct data_line *data)
 {
-    int faults = 0;
-    for (unsigned i = 0; i < LINE_BYTES; i++, text += 3) {
-        int byte = hex_pair(text + 1);
-        data->bytes[i] = (uint8_t)byte;
-        faults |= byte | -(text[0] != ' ');
+    static const char empty_bins[] = " 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00";
+    if (end - at == 3 * LINE_BYTES && memcmp(at, empty_bins, 3 * LINE_BYTES) == 0) {
+        data->size = LINE_BYTES;
+        data->is_empty = true;
+        return end;
     }
-    data->size = LINE_BYTES;
-    return faults >= 0;
+    unsigned size = 0, most = MIN(LINE_BYTES, (end - at) / 3);
+    for (; size < most; at += 3) {
+        int byte = hex_pair(at + 1);
+        if ((byte | -(at[0] ^ ' ')) < 0)
+            break;
+        data->bytes[size++] = (uint8_t)byte;
+    }
+    bool runs_on = size > 0 && at < end && *at != ' ';
+    data->size = size - runs_on;
+    return at - 3 * runs_on;
 }
 
 /* Takes one line's data off the front of `text`, which follows a marker. Other output may follow
    the data, since the runtime ends a line only when it starts the next. */
 static bool decode(struct line *text, struct data_line *data, bool in_dump)
 {
-    const char *at = text->start, *end = text->end;
     *data = (struct data_line){0};
-    if (end - at == 3 * LINE_BYTES && decode_full_line(at, data)) {
-        text->start = end;
-        return true;
-    }
-    data->size = 0;
+    const char *end = text->end, *at = decode_exact(text->start, end, data);
     for (at = skip_spaces(at, end); data->size < LINE_BYTES && is_pair(at, end);
          at = skip_spaces(at + 2, end))
         data->bytes[data->size++] = (uint8_t)hex_pair(at);
@@ -315,7 +319,9 @@ static void append(struct console *console, const struct data_line *data)
         payload_add_hole(payload, data->size, line);
     } else {
         uint8_t *room = payload_extend(payload, data->size, line);
-        if (room)
+        if (room && data->size == LINE_BYTES) /* a constant size needs no call */
+            memcpy(room, data->bytes, LINE_BYTES);
+        else if (room)
             memcpy(room, data->bytes, data->size);
     }
     struct block *block = &console->blocks.items[console->blocks.count - 1];
@@ -339,24 +345,41 @@ static struct error *take_data(struct console *console, const struct data_line *
     return error;
 }
 
+/* Copies of a line of empty bins. */
+static void take_copies(struct console *console)
+{
+    struct lines *lines = &console->reading->lines;
+    payload_repeat(&console->payload, LINE_BYTES, LINE_BYTES * lines_skip_copies(lines),
+                   lines->number + 1);
+    console->blocks.items[console->blocks.count - 1].end = console->payload.bytes.count;
+}
+
+static struct error *take_line(struct console *console, const char *start, const char *end)
+{
+    struct reading *reading = console->reading;
+    struct line rest = {start, end};
+    struct data_line data;
+    size_t parts = 0;
+    for (; rest.start < end && next_data(&rest, &data, console->blocks.count > 0); parts++) {
+        struct error *error = take_data(console, &data);
+        if (error)
+            return error;
+    }
+    if (parts == 0 && console->blocks.count > 0 && is_stray_data((struct line){start, end}))
+        payload_damage(&console->payload, reading, reading->lines.number,
+                       "the line is garbled: it ends like a block, but has no ###");
+    if (parts == 1 && data.is_empty && !console->payload.too_large)
+        take_copies(console);
+    return NULL;
+}
+
 static struct error *read_log(struct reading *reading)
 {
-    struct console console = {reading, .has_magic = false};
+    struct console console = {.reading = reading};
     struct error *error = NULL;
-    struct line line;
-    while (!error && !console.payload.too_large && lines_next(&reading->lines, &line)) {
-        struct line rest = line;
-        struct data_line data;
-        bool has_data = false;
-        while (!error && rest.start < rest.end &&
-               next_data(&rest, &data, console.blocks.count > 0)) {
-            error = take_data(&console, &data);
-            has_data = true;
-        }
-        if (!has_data && console.blocks.count > 0 && is_stray_data(line))
-            payload_damage(&console.payload, reading, reading->lines.number,
-                           "the line is garbled: it ends like a block, but has no ###");
-    }
+    for (struct line line;
+         !error && !console.payload.too_large && lines_next(&reading->lines, &line);)
+        error = take_line(&console, line.start, line.end);
     if (!error)
         error = finish_dump(&console);
     payload_deinit(&console.payload);

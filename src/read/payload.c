@@ -34,6 +34,13 @@ uint8_t *payload_extend(struct payload *payload, uint64_t size, uint32_t line)
     return payload->bytes.items + offset;
 }
 
+void payload_repeat(struct payload *payload, size_t period, uint64_t size, uint32_t line)
+{
+    uint8_t *room = size ? payload_extend(payload, size, line) : NULL;
+    for (uint64_t done = 0; room && done < size; done += done + period)
+        memcpy(room + done, room - period, MIN(done + period, size - done));
+}
+
 void payload_add_hole(struct payload *payload, uint64_t size, uint32_t line)
 {
     uint8_t *room = payload_extend(payload, size, line);

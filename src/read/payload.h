@@ -28,6 +28,8 @@ void payload_clear(struct payload *payload);
 
 /* Room for `size` more bytes that stand on this line, or NULL past the limit. */
 uint8_t *payload_extend(struct payload *payload, uint64_t size, uint32_t line);
+/* Adds what the last `period` bytes hold again and again, for `size` bytes. */
+void payload_repeat(struct payload *payload, size_t period, uint64_t size, uint32_t line);
 void payload_add_hole(struct payload *payload, uint64_t size, uint32_t line);
 bool payload_has_hole(const struct payload *payload, size_t start, size_t end);
 uint32_t payload_line_at(const struct payload *payload, size_t offset);

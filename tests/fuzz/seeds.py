@@ -31,7 +31,7 @@ def seeds() -> dict[str, list[bytes]]:
         "console": [text.encode() for text in (
             *map(forms.nios_console, layouts), 2 * forms.nios_console(layouts[1]),
             forms.nuclei_console(small), forms.nuclei_console(wide), forms.espressif_log(small))
-        ] + fixtures("logs/same-arc-table-overflow.log", "runtime/*.log"),
+        ] + fixtures("logs/same-arc-table-overflow.log", "runtime/*/*.log"),
         "listing": [encode(data).encode() for data in files[:2]
                     for encode in (forms.plain_hex, forms.base64_lines, forms.nuttx_hexdump)]
         + [subprocess.check_output(lister.split(), input=files[0]) for lister in LISTERS],
