@@ -373,6 +373,8 @@ static void step_thumb_wide(struct tracker *tracker, uint32_t word)
         tracker_set(
             tracker, rd,
             tracker_offset(tracker, get_base(tracker, rn), bit(word, 23) ? -immediate : immediate));
+    else if ((word & 0xffe0f0ff) == 0xf0400001) /* ORR of the Thumb bit, before a computed goto */
+        tracker_set(tracker, rd, tracker_insert(tracker, get(tracker, rn), UINT32_MAX, 1));
     else if ((word & 0xffe00000) == 0xeb000000 && rd != PC) /* ADD, perhaps with a shift */
         tracker_set(tracker, rd,
                     tracker_sum(tracker, get(tracker, rn),

@@ -43,6 +43,7 @@ struct flow {
     struct transfer transfer;
     uint64_t last_call_returns_to;
 
+    uint64_t table; /* of the latest switch; it may lie among the instructions */
     bool has_switch;
     struct registers at_switch; /* what its cases start with */
 
@@ -289,19 +290,21 @@ void tracker_jump(struct tracker *tracker, uint64_t target)
     jump(tracker, site_for(tracker, CALL_TAIL, target));
 }
 
-/* Tells a switch's table from an array of function pointers. */
-static bool is_table_of_cases(const struct tracker *tracker, uint64_t table)
+static bool points_to_case(const struct tracker *tracker, uint64_t slot)
 {
-    const struct machine *machine = tracker->machine;
-    uint64_t width =
-        machine->pointer_bytes ? machine->pointer_bytes : tracker->code->target->pointer_bytes;
-    for (unsigned i = 0; i < TABLE_ENTRIES_TRIED; i++) {
-        uint64_t entry;
-        if (!tracker_evaluate(tracker, (struct value){table + i * width, VALUE_LOADED}, &entry))
-            return false;
-        if (is_within(tracker->code, (entry << machine->code_shift) & ~UINT64_C(1)))
+    uint64_t entry;
+    return tracker_evaluate(tracker, (struct value){slot, VALUE_LOADED}, &entry) &&
+           is_within(tracker->code, (entry << tracker->machine->code_shift) & ~UINT64_C(1));
+}
+
+/* Tells a switch's table from an array of function pointers. */
+static bool is_table_of_cases(struct tracker *tracker, uint64_t table)
+{
+    for (uint64_t i = 0; i < TABLE_ENTRIES_TRIED; i++)
+        if (points_to_case(tracker, table + i * tracker_pointer_bytes(tracker))) {
+            tracker->flow->table = table;
             return true;
-    }
+        }
     return false;
 }
 
@@ -377,6 +380,14 @@ static void skip(struct tracker *tracker)
     advance(tracker, size);
 }
 
+/* Older compilers put a table right after its jump, and mark it in no way. */
+static void skip_table(struct tracker *tracker)
+{
+    unsigned width = tracker_pointer_bytes(tracker);
+    while (tracker->left >= width && points_to_case(tracker, tracker->address))
+        advance(tracker, width);
+}
+
 static void walk_span(struct tracker *tracker, const struct code_span *span)
 {
     struct flow *flow = tracker->flow;
@@ -398,6 +409,8 @@ static void walk_span(struct tracker *tracker, const struct code_span *span)
             complete_transfer(tracker, &flow->transfer);
         }
         advance(tracker, tracker->size);
+        if (tracker->address == flow->table)
+            skip_table(tracker);
     }
 }
 
@@ -409,7 +422,7 @@ static void start_pass(struct tracker *tracker)
     tracker->adrift = false;
     tracker->address = tracker->code->start;
     tracker->left = 0;
-    tracker->flow->last_call_returns_to = UINT64_MAX;
+    tracker->flow->last_call_returns_to = tracker->flow->table = UINT64_MAX;
     tracker->flow->has_switch = tracker->flow->waiting = tracker->flow->stopped = false;
     tracker->flow->next_label = 0;
 }

@@ -173,6 +173,12 @@ static inline struct value half_a_pointer(void)
     return value_of_kind(VALUE_COMPUTED);
 }
 
+static inline unsigned tracker_pointer_bytes(const struct tracker *tracker)
+{
+    unsigned width = tracker->machine->pointer_bytes;
+    return width ? width : tracker->code->target->pointer_bytes;
+}
+
 /* True if the value is a constant, or was loaded from memory that cannot change. */
 bool tracker_evaluate(const struct tracker *tracker, struct value value, uint64_t *number);
 struct value tracker_sum(const struct tracker *tracker, struct value left, struct value right);

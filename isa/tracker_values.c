@@ -5,12 +5,10 @@ bool tracker_evaluate(const struct tracker *tracker, struct value value, uint64_
 {
     const struct target *target = tracker->code->target;
     const struct code_memory *memory = tracker->code->memory;
-    unsigned width = tracker->machine->pointer_bytes;
-
     *number = target->pointer_bytes == 8 ? value.number : (uint32_t)value.number;
     if (value.kind == VALUE_LOADED)
         return memory && memory->read_constant(memory->context, *number,
-                                               width ? width : target->pointer_bytes, number);
+                                               tracker_pointer_bytes(tracker), number);
     return value.kind == VALUE_CONSTANT;
 }
 
@@ -65,7 +63,8 @@ struct value tracker_insert(const struct tracker *tracker, struct value value, u
     uint64_t number;
     if (tracker_evaluate(tracker, value, &number))
         return constant((number & keep) | insert);
-    return unknown();
+    bool is_sum = value.kind == VALUE_INDEXED || value.kind == VALUE_COMPUTED;
+    return is_sum ? value_of_kind(VALUE_COMPUTED) : unknown();
 }
 
 void tracker_set(struct tracker *tracker, unsigned number, struct value value)

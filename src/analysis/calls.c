@@ -163,7 +163,8 @@ static uint32_t callee_of(struct call_index *index, const struct call_site *site
     uint32_t callee = follow(index, *site);
     if (callee != NO_INDEX)
         return site->kind == CALL_TAIL && callee == index->caller ? NO_INDEX : callee;
-    if (site->may_be_data)
+    /* Address 0 is where a linker aims a call to an absent weak function. */
+    if (site->may_be_data || site->target == 0)
         return NO_INDEX;
     if (site->guessed)
         return image->indirect_child;

@@ -80,6 +80,17 @@
 .Lcase:	ret
 	end_function
 
+/* As an instruction, the table's entry would be a call. */
+	function switch_with_its_table
+	movia	r3, 1f
+	add	r3, r4, r3
+	ldw	r3, 0(r3)
+	jmp	r3
+1:	.word	2f
+	.balign	64
+2:	ret
+	end_function
+
 	function handler_table
 	movia	r3, handlers
 	add	r3, r4, r3

@@ -43,7 +43,7 @@ LINE = re.compile(r"\s*([0-9a-f]+):\t(?:addr32 |bnd |notrack )*(\S+)\s*(.*)")
 TARGET = re.compile(r"(?:^|[\s,])([0-9a-f]+) <[^>]*>")
 THROUGH_REGISTER = re.compile(
     rf"(call|jmp)[lq]? \*|(blr|br|blx{CONDITION}|bx{CONDITION}|callr|call|jmp) [^<]*$|"
-    r"(jsr|jmp|jalr|jr|bctrl?)\b|(ldr|mov)\S* pc,")
+    r"(jsr|jalr|jr|bctrl?)\b|jmp .*\(|(ldr|mov)\S* pc,")
 BRANCH = re.compile(r"b|j|call|cb|tb|fb|loop")
 
 
@@ -75,7 +75,7 @@ class Symbols:
             if len(fields) < 8 or not fields[6].isdigit():
                 continue
             address = int(fields[1], 16) & ~(" ARM" in header)
-            if fields[3] == "NOTYPE":
+            if fields[3] == "NOTYPE" and not fields[7].startswith("$"):
                 self.labels.add(address)
             if fields[3] == "IFUNC":
                 self.behind_stubs.add(address)
@@ -89,13 +89,16 @@ class Symbols:
             if owner != name and self.addresses[owner]:
                 self.owners[address] = in_files.get((file, owner), max(self.addresses[owner]))
         self.starts = sorted(self.sizes)
-        self.section_starts = sorted(int(address, 16) for address in re.findall(
-            r"PROGBITS +(\w+) .* AX", output_of("readelf", "-SW", image)))
+        self.sections = [range(int(start, 16), int(start, 16) + int(size, 16))
+                         for name, start, size in re.findall(
+                             r"(\S+) +PROGBITS +(\w+) \w+ (\w+) \w+ +W?AX",
+                             output_of("readelf", "-SW", image)) if "plt" not in name]
 
     def add_untyped(self, called: set[int]) -> None:
-        """A label that is called is a routine, unless it lies within a function of known size."""
+        """A label at either end of a call is a routine, unless it lies within a function of known size."""
         routines = [address for address in called & self.labels
-                    if not self.sizes.get(self.holding(address) or -1)]
+                    if not self.sizes.get(self.holding(address) or -1)
+                    and any(address in section for section in self.sections)]
         self.sizes.update(dict.fromkeys(routines, 0))
         self.starts = sorted(self.sizes)
 
@@ -104,7 +107,7 @@ class Symbols:
         start = self.starts[index]
         if index < 0 or self.sizes[start] and address >= start + self.sizes[start]:
             return None
-        if any(start < section <= address for section in self.section_starts):
+        if not any(start in section and address in section for section in self.sections):
             return None
         return self.owners.get(start, start)
 
@@ -198,8 +201,9 @@ def compare(arguments: argparse.Namespace, image: pathlib.Path, objdump: str,
             scratch: pathlib.Path) -> bool:
     scan = (arguments.program, "--no-profile", "--dump-arcs", image)
     symbols = Symbols(image)
-    listing = read_listing(output_of(objdump, "-d", "--no-show-raw-insn", image), symbols)
     ours = our_pairs(output_of(*scan))
+    symbols.add_untyped({end for pair in ours for end in pair})
+    listing = read_listing(output_of(objdump, "-d", "--no-show-raw-insn", image), symbols)
     others = {pair: explanation(pair, listing, symbols) for pair in ours - listing.calls}
     counts = collections.Counter(others.values())
     gnu = gnu_pairs(arguments.gprof, image, symbols, scratch)

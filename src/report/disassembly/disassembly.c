@@ -82,25 +82,13 @@ static const char explanation[] =
     "An interrupt waits for the instruction in progress, so the time of a slow one\n"
     "often shows on the next.\n";
 
-static struct error *cannot_print(const struct image *image)
-{
-    if (!image->isa)
-        return error_with_hint(
-            error_create("%s: cannot disassemble: machine %u is not a known instruction set",
-                         image->path, image->target.machine),
-            "if it is one of --list-isas, name it with --isa");
-    return error_with_hint(
-        error_create("%s: cannot disassemble: the libopcodes in use lacks %s", image->path,
-                     image->isa->opcodes(&image->target, 0).architecture),
-        "build nios-gprof against a libopcodes that has it; the other reports do not need one");
-}
-
 static struct error *write_disassembly(struct report_context *context, struct output *output)
 {
     const struct image *image = context->image;
-    struct printer *printer = image->isa ? printer_create(image->isa, &image->target) : NULL;
-    if (!printer)
-        return cannot_print(image);
+    struct printer *printer;
+    struct error *error = printer_create(&printer, image->isa, &image->target, image->path);
+    if (error)
+        return error;
 
     struct candidates candidates = {0};
     struct function_lister lister = {.context = context, .output = output, .printer = printer};

@@ -1,13 +1,25 @@
-/* The adapter for libopcodes. */
+/* The adapter for libopcodes, which is loaded only here: relocating it takes longer than most runs.
+ */
 #include "src/report/disassembly/printer.h"
 
 #include "nios-gprof/memory.h"
 
 #include <dis-asm.h>
+#include <dlfcn.h>
+
+/* bfd_scan_arch must know the same targets, so it too comes by way of the library. */
+struct opcodes_library {
+    __typeof__(bfd_scan_arch) *bfd_scan_arch;
+    __typeof__(disassembler) *disassembler;
+    __typeof__(init_disassemble_info) *init_disassemble_info;
+    __typeof__(disassemble_init_for_target) *disassemble_init_for_target;
+    __typeof__(disassemble_free_target) *disassemble_free_target;
+};
 
 struct printer {
     const struct isa *isa;
     const struct target *target;
+    struct opcodes_library library;
 
     char mode;                /* that libopcodes is set up for */
     disassembler_ftype print; /* NULL if it is not */
@@ -47,6 +59,19 @@ static void ignore_memory_error(int status, bfd_vma address, struct disassemble_
     (void)status, (void)address, (void)info;
 }
 
+/* False if dlerror has something to say. The library stays loaded, as it keeps tables for good. */
+static bool load_library(struct opcodes_library *library)
+{
+    static const char *const names[] = {OPCODES_LIBRARIES};
+    void *handle = NULL;
+    for (size_t i = 0; i < COUNT_OF(names) && !handle; i++)
+        handle = dlopen(names[i], RTLD_NOW | RTLD_LOCAL);
+#define LOAD(name) (library->name = (__typeof__(name) *)dlsym(handle, #name))
+    return handle && LOAD(bfd_scan_arch) && LOAD(disassembler) && LOAD(init_disassemble_info) &&
+           LOAD(disassemble_init_for_target) && LOAD(disassemble_free_target);
+#undef LOAD
+}
+
 static struct opcodes_setup setup_for(const struct printer *printer, char mode)
 {
     const struct isa *isa = printer->isa;
@@ -56,7 +81,7 @@ static struct opcodes_setup setup_for(const struct printer *printer, char mode)
 static void close_opcodes(struct printer *printer)
 {
     if (printer->print)
-        disassemble_free_target(&printer->info);
+        printer->library.disassemble_free_target(&printer->info);
     printer->print = NULL;
 }
 
@@ -64,16 +89,16 @@ static void open_opcodes(struct printer *printer, char mode)
 {
     struct opcodes_setup setup = setup_for(printer, mode);
     const bfd_arch_info_type *architecture =
-        setup.architecture ? bfd_scan_arch(setup.architecture) : NULL;
+        setup.architecture ? printer->library.bfd_scan_arch(setup.architecture) : NULL;
     printer->mode = mode;
     if (architecture)
-        printer->print =
-            disassembler(architecture->arch, setup.big_endian, architecture->mach, NULL);
+        printer->print = printer->library.disassembler(architecture->arch, setup.big_endian,
+                                                       architecture->mach, NULL);
     if (!printer->print)
         return;
 
     struct disassemble_info *info = &printer->info;
-    init_disassemble_info(info, NULL, append, append_styled);
+    printer->library.init_disassemble_info(info, NULL, append, append_styled);
     info->application_data = printer;
     info->arch = architecture->arch;
     info->mach = architecture->mach;
@@ -84,19 +109,43 @@ static void open_opcodes(struct printer *printer, char mode)
         snprintf(printer->options, sizeof printer->options, "%s", setup.options);
         info->disassembler_options = printer->options;
     }
-    disassemble_init_for_target(info);
+    printer->library.disassemble_init_for_target(info);
 }
 
-struct printer *printer_create(const struct isa *isa, const struct target *target)
+static struct error *start(struct printer *printer, const char *path)
 {
-    struct printer *printer = NEW_ZEROED(struct printer, 1);
-    printer->isa = isa;
-    printer->target = target;
+    const char *architecture = setup_for(printer, 0).architecture;
+    if (!architecture)
+        return NULL;
+    if (!load_library(&printer->library))
+        return error_with_hint(error_create("%s: cannot disassemble: %s", path, dlerror()),
+                               "install binutils-multiarch; the other reports do not need it");
     open_opcodes(printer, 0);
-    if (printer->print || (isa->print && !setup_for(printer, 0).architecture))
-        return printer;
-    free(printer);
-    return NULL;
+    if (printer->print)
+        return NULL;
+    return error_with_hint(
+        error_create("%s: cannot disassemble: the libopcodes in use lacks %s", path, architecture),
+        "build nios-gprof against a libopcodes that has it; the other reports do not need one");
+}
+
+struct error *printer_create(struct printer **printer, const struct isa *isa,
+                             const struct target *target, const char *path)
+{
+    *printer = NULL;
+    if (!isa)
+        return error_with_hint(
+            error_create("%s: cannot disassemble: machine %u is not a known instruction set", path,
+                         target->machine),
+            "if it is one of --list-isas, name it with --isa");
+    struct printer *created = NEW_ZEROED(struct printer, 1);
+    created->isa = isa;
+    created->target = target;
+    struct error *error = start(created, path);
+    if (error)
+        free(created);
+    else
+        *printer = created;
+    return error;
 }
 
 void printer_destroy(struct printer *printer)

@@ -6,8 +6,9 @@
 
 struct printer;
 
-/* NULL if neither can print this target's code. The printer borrows its arguments. */
-struct printer *printer_create(const struct isa *isa, const struct target *target);
+/* Fails, naming `path`, if `isa` is NULL or nothing can print it. The printer borrows `target`. */
+MUST_CHECK struct error *printer_create(struct printer **printer, const struct isa *isa,
+                                        const struct target *target, const char *path);
 void printer_destroy(struct printer *printer);
 
 /* Describes what starts at `offset` and returns its size, which is at least 1 and ends within the
