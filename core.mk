@@ -2,18 +2,25 @@ libnios_gprof_a_SOURCES += \
 	include/nios-gprof/analysis.h \
 	include/nios-gprof/bytes.h \
 	include/nios-gprof/calls.h \
+	include/nios-gprof/comparison.h \
 	include/nios-gprof/error.h \
 	include/nios-gprof/graph.h \
 	include/nios-gprof/image.h \
 	include/nios-gprof/input.h \
 	include/nios-gprof/isa.h \
+	include/nios-gprof/ledger.h \
+	include/nios-gprof/lines.h \
 	include/nios-gprof/memory.h \
+	include/nios-gprof/outline.h \
 	include/nios-gprof/output.h \
 	include/nios-gprof/profile.h \
 	include/nios-gprof/read.h \
 	include/nios-gprof/report.h \
+	include/nios-gprof/sampling.h \
 	include/nios-gprof/selection.h \
 	include/nios-gprof/sort.h \
+	include/nios-gprof/spots.h \
+	include/nios-gprof/stacks.h \
 	include/nios-gprof/target.h \
 	include/nios-gprof/text.h \
 	src/analysis/analysis.c \
@@ -104,3 +111,37 @@ EXTRA_DIST += \
 bench: nios-gprof$(EXEEXT)
 	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/bench/bench.py bench-inputs $(ROWS)
 .PHONY: bench
+
+END_TO_END_TESTS += \
+	tests/e2e/images_test.py \
+	tests/e2e/manual_test.py \
+	tests/e2e/structure_test.py
+EXTRA_DIST += quickstart .ci/install-packages testdata/images
+dist_man_MANS += man/nios-gprof.1
+dist_doc_DATA += README NEWS
+
+# Completions come from the program's own option table, and follow --program-prefix.
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/vendor-completions
+sampledir = $(pkgdatadir)/sample
+installed_name = `echo nios-gprof | sed '$(transform)'`
+
+install-data-local: nios-gprof$(EXEEXT)
+	$(MKDIR_P) "$(DESTDIR)$(bashcompletiondir)" "$(DESTDIR)$(zshcompletiondir)" "$(DESTDIR)$(sampledir)"
+	name=$(installed_name); for shell in bash zsh; do \
+		./nios-gprof --completion=$$shell >completion.tmp && \
+		sed "s/ nios-gprof\$$/ $$name/" completion.tmp >completion.$$shell || exit; done
+	$(INSTALL_DATA) completion.bash "$(DESTDIR)$(bashcompletiondir)/$(installed_name)"
+	$(INSTALL_DATA) completion.zsh "$(DESTDIR)$(zshcompletiondir)/_$(installed_name)"
+	rm -f completion.tmp completion.bash completion.zsh
+	$(INSTALL_DATA) $(srcdir)/testdata/zoo/nios2-O2/program "$(DESTDIR)$(sampledir)/firmware.elf"
+	$(INSTALL_DATA) $(srcdir)/testdata/zoo/nios2-O2/console.log "$(DESTDIR)$(sampledir)/uart.log"
+	$(INSTALL_DATA) $(srcdir)/testdata/zoo/zoo.c "$(DESTDIR)$(sampledir)/zoo.c"
+
+uninstall-local:
+	rm -f "$(DESTDIR)$(bashcompletiondir)/$(installed_name)" \
+		"$(DESTDIR)$(zshcompletiondir)/_$(installed_name)" "$(DESTDIR)$(sampledir)/firmware.elf" \
+		"$(DESTDIR)$(sampledir)/uart.log" "$(DESTDIR)$(sampledir)/zoo.c"
+
+clean-local:
+	rm -rf bench-inputs

@@ -15,7 +15,7 @@ enum {
 /* Some simulators round the callee's address as well as the caller's. */
 static bool selves_are_rounded(const struct witness *witness)
 {
-    enum { ROUNDING = 32, BEYOND_CHANCE = 4 };
+    enum { ROUNDING = 16, BEYOND_CHANCE = 4 };
     uint64_t bits = 0;
     for (size_t i = 0; i < witness->selves.count; i++)
         bits |= witness->selves.items[i];

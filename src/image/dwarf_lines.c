@@ -51,11 +51,12 @@ struct dwarf_lines {
  */
 static bool was_discarded(const struct image *image, uint64_t start, uint64_t end)
 {
+    enum { PADDING_BYTES = 16 };
     if (start > 1)
         return !image_section_at(image, start);
     uint32_t last = image_extent_from(image, end - 1);
     return image_function_entered_at(image, start) == NO_INDEX || last == image->extent_count ||
-           image->extents[last].end != end;
+           image->extents[last].end - end >= PADDING_BYTES;
 }
 
 static void add_unit(struct dwarf_lines *dwarf, Dwarf_Die *die)
