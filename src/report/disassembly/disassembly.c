@@ -86,7 +86,7 @@ static struct error *write_disassembly(struct report_context *context, struct ou
 {
     const struct image *image = context->image;
     struct printer *printer;
-    struct error *error = printer_create(&printer, image->isa, &image->target, image->path);
+    struct error *error = printer_open(&printer, image->isa, &image->target, image->path);
     if (error)
         return error;
 

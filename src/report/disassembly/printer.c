@@ -128,8 +128,8 @@ static struct error *start(struct printer *printer, const char *path)
         "build nios-gprof against a libopcodes that has it; the other reports do not need one");
 }
 
-struct error *printer_create(struct printer **printer, const struct isa *isa,
-                             const struct target *target, const char *path)
+struct error *printer_open(struct printer **printer, const struct isa *isa,
+                           const struct target *target, const char *path)
 {
     *printer = NULL;
     if (!isa)
@@ -146,6 +146,13 @@ struct error *printer_create(struct printer **printer, const struct isa *isa,
     else
         *printer = created;
     return error;
+}
+
+struct printer *printer_create(const struct isa *isa, const struct target *target)
+{
+    struct printer *printer;
+    error_destroy(printer_open(&printer, isa, target, ""));
+    return printer;
 }
 
 void printer_destroy(struct printer *printer)

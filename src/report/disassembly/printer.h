@@ -7,8 +7,10 @@
 struct printer;
 
 /* Fails, naming `path`, if `isa` is NULL or nothing can print it. The printer borrows `target`. */
-MUST_CHECK struct error *printer_create(struct printer **printer, const struct isa *isa,
-                                        const struct target *target, const char *path);
+MUST_CHECK struct error *printer_open(struct printer **printer, const struct isa *isa,
+                                      const struct target *target, const char *path);
+/* The same for a caller that can do without: NULL on failure. */
+struct printer *printer_create(const struct isa *isa, const struct target *target);
 void printer_destroy(struct printer *printer);
 
 /* Describes what starts at `offset` and returns its size, which is at least 1 and ends within the
