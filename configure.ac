@@ -77,7 +77,7 @@ for opcodes in $opcodes_choices; do
 done
 AC_MSG_RESULT([${OPCODES_SONAME:-${OPCODES_LIBS:-no}}])
 AS_IF([test -z "$OPCODES_LIBS"], [NG_MISSING([libopcodes], [binutils-multiarch-dev])])
-LIBS="$OPCODES_LIBS $BFD_LIBS $other_libs"
+LIBS="$BFD_LIBS $other_libs"
 AC_SUBST([BFD_LIBS])
 AC_SUBST([OPCODES_LIBS])
 AC_SUBST([OPCODES_SONAME])

@@ -29,7 +29,7 @@ ADAPTERS = {
     "dis-asm.h": {"src/report/disassembly/printer.c"},
     "gelf.h": {"src/image/elf_file.c"},
     "elfutils/libdw.h": {"src/image/dwarf_lines.c"},
-    "jansson.h": {"src/report/export/json_reader.c", "src/report/export/json_writer.c"},
+    "jansson.h": {f"src/report/export/json{part}.c" for part in ("", "_reader", "_writer")},
 }
 
 
