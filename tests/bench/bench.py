@@ -107,7 +107,8 @@ def rows() -> Iterator[Row]:
     yield Row("nios2 firmware", vendor_firmware, ["--force"])
     yield Row("tiny", tiny)
     yield Row("log of 100 MB", large_log, peer="xxd")
-    yield Row("million", shape("million", lambda stem: inputs.layered_program(stem, MILLION)), peer="")
+    yield Row("million", shape("million", lambda stem: inputs.layered_program(stem, MILLION)),
+              peer="")
     yield Row("million, a tenth", tenth, peer="")
     for name, prepare in (("tiny", tiny), ("c", large_c)):
         for option in ("-c", "-A", "-s", "--dump-arcs", "--disassemble"):
@@ -117,7 +118,8 @@ def rows() -> Iterator[Row]:
 
     wide = MILLION // 10
     shapes: dict[str, Callable[[pathlib.Path], None]] = {
-        "hub": lambda stem: inputs.program(stem, wide + 1, lambda i: range(1, 0 if i else wide + 1)),
+        "hub": lambda stem: inputs.program(stem, wide + 1,
+                                           lambda i: range(1, 0 if i else wide + 1)),
         "chain": lambda stem: inputs.program(stem, MILLION, lambda i: range(i + 1, MILLION)[:1]),
         "cycle": lambda stem: inputs.program(stem, wide, lambda i: [(i + 1) % wide]),
         "names": lambda stem: inputs.long_names_program(stem, 10_000),
@@ -125,7 +127,8 @@ def rows() -> Iterator[Row]:
     for name, make in shapes.items():
         yield Row(f"shape: {name}", shape(name, make), peer="")
     yield Row("shape: histograms", lambda: (
-        tenth()[0], made("histograms.gmon", lambda path: inputs.many_histograms(path, 20_000))), peer="")
+        tenth()[0], made("histograms.gmon", lambda path: inputs.many_histograms(path, 20_000))),
+              peer="")
 
 
 def measure(command: Sequence[Word]) -> Cost:
@@ -136,7 +139,8 @@ def measure(command: Sequence[Word]) -> Cost:
         raise Missing(f"{os.path.basename(command[0])} failed: {run.stderr.strip()[:60]}")
     seconds, kilobytes = map(float, pathlib.Path("time.txt").read_text().split())
     if seconds < 20:
-        subprocess.run(["hyperfine", "-N", "--min-runs=3", "--style=none", "--export-json=times.json",
+        subprocess.run(["hyperfine", "-N", "--min-runs=3", "--style=none",
+                        "--export-json=times.json",
                         shlex.join(map(str, command))], check=True, capture_output=True)
         seconds = json.loads(pathlib.Path("times.json").read_text())["results"][0]["median"]
     return Cost(seconds, kilobytes / 1024)

@@ -56,7 +56,7 @@ def profiles_for(image: pathlib.Path, paths: Sequence[pathlib.Path]) -> None:
 
 def program(stem: pathlib.Path, count: int, callees_of: Callable[[int], Sequence[int]],
             name_of: Callable[[int], str] = "f{}".format) -> None:
-    """An x86-64 image whose functions make the given calls, and a profile in which all were made."""
+    """An x86-64 image whose functions make the given calls, and a profile that has them all."""
     rng = random.Random(count)
     callees = [callees_of(index) for index in range(count)]
     entries = [0x401000]
@@ -105,4 +105,5 @@ def console_log(path: pathlib.Path, plain_hex: pathlib.Path, size: int) -> None:
     one_run = (harness.TESTDATA / "logs" / "same-clean.log").read_bytes()
     log = one_run * (size // len(one_run))
     path.write_bytes(log)
-    plain_hex.write_bytes(log.replace(b"###", b"   ").replace(b"*", b" ").replace(b"zoo: done", b""))
+    plain_hex.write_bytes(log.replace(b"###", b"   ").replace(b"*", b" ").replace(b"zoo: done",
+                                                                                  b""))

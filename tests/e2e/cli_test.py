@@ -17,7 +17,8 @@ class CommandLine(firmware.TestCase):
         main, leaf = elf.function("main"), elf.function("leaf")
         elf.function("unused")
         self.image, self.profile = self.files(
-            elf, [harness.histogram(main, elf.here, {main: 100, leaf: 300})], [(main + 4, leaf + 4, 2)])
+            elf, [harness.histogram(main, elf.here, {main: 100, leaf: 300})], [(main + 4, leaf + 4,
+                                                                                2)])
         self.report = self.run_program("-b", self.image).stdout
 
     def names(self):
@@ -29,12 +30,15 @@ class CommandLine(firmware.TestCase):
         self.assertEqual(self.run_program("-b").stdout, self.report)
 
     def test_either_file_may_be_a_pipe(self):
-        self.assertEqual(self.run_program("-b", "image", "-", input=self.profile.read_bytes()).stdout, self.report)
-        self.assertEqual(self.run_program("-b", "-", input=self.image.read_bytes()).stdout, self.report)
+        self.assertEqual(self.run_program("-b", "image", "-",
+                                          input=self.profile.read_bytes()).stdout, self.report)
+        self.assertEqual(self.run_program("-b", "-", input=self.image.read_bytes()).stdout,
+                         self.report)
 
     def test_abbreviations_of_gnu_options_keep_working(self):
         for short, full in (("--dis", "-z"), ("--b", "-b"), ("--li", "-l"), ("--no-f", "-P")):
-            self.assertEqual(self.run_program(short, "image").stdout, self.run_program(full, "image").stdout)
+            self.assertEqual(self.run_program(short, "image").stdout,
+                             self.run_program(full, "image").stdout)
 
     def test_optional_argument_must_be_attached(self):
         self.assertEqual(list(self.flat("-pleaf", "image")), ["leaf"])
@@ -68,7 +72,8 @@ class CommandLine(firmware.TestCase):
     def test_failed_write_is_an_error(self):
         with open("/dev/full", "wb") as full:
             for arguments in (["image"], ["--help"]):
-                self.assertIn("cannot write", self.run_program(*arguments, stdout=full, status=1).stderr)
+                self.assertIn("cannot write",
+                              self.run_program(*arguments, stdout=full, status=1).stderr)
         reader, writer = os.pipe()
         os.close(reader)
         self.addCleanup(os.close, writer)
@@ -104,7 +109,8 @@ class CommandLine(firmware.TestCase):
         master, terminal = pty.openpty()
         self.addCleanup(os.close, master)
         with subprocess.Popen([harness.PROGRAM, "-b", self.image, "-"], stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE, stderr=terminal, env={**os.environ, "TERM": "xterm"}) as run:
+                              stdout=subprocess.PIPE, stderr=terminal,
+                              env={**os.environ, "TERM": "xterm"}) as run:
             os.close(terminal)
             self.assertIn(b"reading profile", os.read(master, 200))
             self.assertEqual(run.communicate(self.profile.read_bytes())[0].decode(), self.report)
@@ -114,7 +120,8 @@ class CommandLine(firmware.TestCase):
         for words, expected in (("--sal", ["--salvage"]), ("--export = c", ["csv", "callgrind"])):
             listed = subprocess.check_output([self.need("bash"), "-c", f"""{script}
                 COMP_WORDS=(nios-gprof {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-                _nios_gprof nios-gprof "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}"
+                _nios_gprof nios-gprof "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"
+                echo "${{COMPREPLY[@]}}"
                 """], text=True)
             self.assertEqual(listed.split(), expected)
 
@@ -123,7 +130,8 @@ class CommandLine(firmware.TestCase):
         specs = subprocess.check_output(
             [self.need("zsh"), "-fc", '_arguments() { print -rl -- "$@" }\n' + script], text=True)
         self.assertEqual(set(re.findall(r"^\*(--[\w-]*\w)", specs, re.M)),
-                         set(re.findall(r"^  (?:-., |    )(--[\w-]+)", self.run_program("-h").stdout, re.M)))
+                         set(re.findall(r"^  (?:-., |    )(--[\w-]+)",
+                                        self.run_program("-h").stdout, re.M)))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@ import firmware
 import harness
 from firmware import Program
 
-FUNCTIONS = {"main": "pg; call parse; call emit; call flush; ret", "parse": "pg;" + "nop;" * 40 + "ret",
+FUNCTIONS = {"main": "pg; call parse; call emit; call flush; ret",
+             "parse": "pg;" + "nop;" * 40 + "ret",
              "emit": "pg;" + "nop;" * 61 + "ret", "flush": "pg;" + "nop;" * 23 + "ret"}
 TRUTH = {("main", "parse"): 1, ("main", "emit"): 2, ("main", "flush"): 3}
 ZOO = harness.TESTDATA / "zoo"
@@ -29,7 +30,8 @@ class Fit(firmware.TestCase):
 
     def test_stale_file_among_good_ones_is_named(self):
         program = Program(FUNCTIONS)
-        self.pair(program, Program({"added": "nop;" * 20 + "ret", **FUNCTIONS}))[1].rename(self.folder / "old")
+        self.pair(program, Program({"added": "nop;" * 20 + "ret",
+                                    **FUNCTIONS}))[1].rename(self.folder / "old")
         image, good = self.pair(program, program)
         self.assertIn("old does not belong", self.refusal(image, good, "old", good))
 
@@ -61,10 +63,12 @@ class Fit(firmware.TestCase):
 
     def test_real_runs_of_other_builds(self):
         for image, profile in (("x86_64-O0", "x86_64-O2/gmon.out"), ("thumb-O2", "arm-O2/gmon.out"),
-                               ("nios2-O2", "nios2-O0/console.log"), ("alpha-jsr", "alpha-O2/gmon.out"),
+                               ("nios2-O2", "nios2-O0/console.log"),
+                               ("alpha-jsr", "alpha-O2/gmon.out"),
                                ("cortexm-O2", "cortexm-longcalls/console.log")):
             with self.subTest(image):
-                self.assertIn("does not belong", self.refusal(ZOO / image / "program", ZOO / profile))
+                self.assertIn("does not belong",
+                              self.refusal(ZOO / image / "program", ZOO / profile))
 
     def test_swapped_arguments(self):
         image, profile = self.pair(Program(FUNCTIONS), Program(FUNCTIONS))

@@ -11,13 +11,16 @@ LINES = {"first": "4", "second": "5", "start": "6"}
 
 class Images(harness.TestCase):
     def sources(self, image, *options):
-        report = self.run_program("-b", "-p", "--no-profile", "--inline-file-names", *options, image)
+        report = self.run_program("-b", "-p", "--no-profile", "--inline-file-names", *options,
+                                  image)
         return {name: (file, line)
                 for name, file, line in re.findall(r"(\w+) \((.*):(\d+)\)$", report.stdout, re.M)}
 
     def check(self, image):
-        self.assertEqual(self.sources(image), {name: ("lines.c", line) for name, line in LINES.items()})
-        self.assertEqual(self.arcs("--no-profile", image), {("second", "first"): 0, ("start", "second"): 0})
+        self.assertEqual(self.sources(image),
+                         {name: ("lines.c", line) for name, line in LINES.items()})
+        self.assertEqual(self.arcs("--no-profile", image),
+                         {("second", "first"): 0, ("start", "second"): 0})
 
     def test_compressed_debug_information(self):
         self.check(IMAGES / "compressed.elf")
@@ -28,13 +31,15 @@ class Images(harness.TestCase):
 
     def test_pe(self):
         for name in ("pe32.exe", "pe64.exe"):
-            if "not an executable" in self.run_program("--no-profile", IMAGES / name, status=None).stderr:
+            if "not an executable" in self.run_program("--no-profile", IMAGES / name,
+                                                       status=None).stderr:
                 self.skipTest("this libbfd does not read PE")
             self.check(IMAGES / name)
 
     def test_windows_paths(self):
         self.check(IMAGES / "windows.elf")
-        self.assertEqual(self.sources(IMAGES / "windows.elf", "-L")["first"][0], "C:\\Users\\fw/src/lines.c")
+        self.assertEqual(self.sources(IMAGES / "windows.elf", "-L")["first"][0],
+                         "C:\\Users\\fw/src/lines.c")
 
     def test_debug_link(self):
         self.check(IMAGES / "split.elf")
@@ -42,21 +47,26 @@ class Images(harness.TestCase):
         self.assertIn("stripped", self.run_program("--no-profile", alone).stderr)
 
     def test_build_id(self):
-        notes = subprocess.check_output([self.need("readelf"), "-n", IMAGES / "split.debug"], text=True,
+        notes = subprocess.check_output([self.need("readelf"), "-n", IMAGES / "split.debug"],
+                                        text=True,
                                         stderr=subprocess.DEVNULL)
         identity = re.search(r"Build ID: (..)(\w+)", notes)
-        self.write(f".build-id/{identity[1]}/{identity[2]}.debug", (IMAGES / "split.debug").read_bytes())
+        self.write(f".build-id/{identity[1]}/{identity[2]}.debug",
+                   (IMAGES / "split.debug").read_bytes())
         self.check(shutil.copy(IMAGES / "split.elf", self.folder))
 
     def test_many_units_are_read_ahead_without_changing_the_answer(self):
         for number in range(70):
             self.write(f"unit{number}.s", f""".file 1 "unit{number}.c"; .globl f{number}
                        .type f{number}, %function; f{number}: .loc 1 {number + 1}; nop\n""")
-            subprocess.run([self.need("as"), f"unit{number}.s", "-o", f"unit{number}.o"], check=True,
+            subprocess.run([self.need("as"), f"unit{number}.s", "-o", f"unit{number}.o"],
+                           check=True,
                            cwd=self.folder)
-        subprocess.run([self.need("ld"), "-e", "f0", *self.folder.glob("*.o")], check=True, cwd=self.folder)
+        subprocess.run([self.need("ld"), "-e", "f0", *self.folder.glob("*.o")], check=True,
+                       cwd=self.folder)
         self.assertEqual(self.sources("a.out"),
-                         {f"f{number}": (f"unit{number}.c", str(number + 1)) for number in range(70)})
+                         {f"f{number}": (f"unit{number}.c", str(number + 1))
+                          for number in range(70)})
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ class Manual(harness.TestCase):
         return self.run_program(*shlex.split(command, comments=True)[1:]).stdout
 
     def test_help_and_page_list_the_same_options(self):
-        synopses = re.findall(r"^  (?:(-\w),? )? *(--[\w-]+)?", self.run_program("--help").stdout, re.M)
+        synopses = re.findall(r"^  (?:(-\w),? )? *(--[\w-]+)?", self.run_program("--help").stdout,
+                              re.M)
         items = "\n".join(re.findall(r"^\.It Fl .*", PAGE.read_text(), re.M))
         self.assertEqual({option for pair in synopses for option in pair if option},
                          {"-" + name for name in re.findall(r"\bFl (\S+)", items)})
@@ -54,9 +55,11 @@ class Manual(harness.TestCase):
             self.run_example(example)
 
     def test_report_in_the_readme_is_real(self):
-        command, shown = re.search(r"^    \$ (\S*nios-gprof .*)\n((?:(?:    .*)?\n)+?)    \.\.\.", README, re.M).groups()
+        command, shown = re.search(r"^    \$ (\S*nios-gprof .*)\n((?:(?:    .*)?\n)+?)    \.\.\.",
+                                   README, re.M).groups()
         lines = [line[4:] for line in shown.splitlines()]
-        self.assertEqual([line.rstrip() for line in self.run_example(command).splitlines()[:len(lines)]], lines)
+        self.assertEqual([line.rstrip()
+                          for line in self.run_example(command).splitlines()[:len(lines)]], lines)
 
     def test_readme_lists_every_page(self):
         for folder in ("docs", "man"):

@@ -26,7 +26,8 @@ class CallSites(firmware.TestCase):
         program = Program({"main": "call wrapper; call other; ret", "wrapper": "pg; jmp heavy",
                            "heavy": "pg; ret", "other": "pg; ret"})
         first, second = program.entry["main"], program.back("main", "call wrapper")
-        records = program.records({(first, "wrapper"): 3, (first, "heavy"): 3, (second, "other"): 2})
+        records = program.records({(first, "wrapper"): 3, (first, "heavy"): 3,
+                                   (second, "other"): 2})
         self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)),
                          {("main", "wrapper"): 3, ("wrapper", "heavy"): 3, ("main", "other"): 2})
 
@@ -48,8 +49,10 @@ class CallSites(firmware.TestCase):
     def test_cold_part_calls_for_its_owner(self):
         program = Program({"work.cold": "call complain; ret", "complain": "pg; ret",
                            "work": "pg; jz work.cold; ret"})
-        self.assertEqual(self.repaired(program, {("work.cold", "call complain"): {"complain": 2}}, "-c"),
-                         {("work", "complain"): 2, ("work", "mcount"): 0, ("complain", "mcount"): 0})
+        self.assertEqual(self.repaired(program, {("work.cold", "call complain"): {"complain": 2}},
+                                       "-c"),
+                         {("work", "complain"): 2, ("work", "mcount"): 0,
+                          ("complain", "mcount"): 0})
 
 
 class TailCalls(firmware.TestCase):
@@ -61,7 +64,8 @@ class TailCalls(firmware.TestCase):
         self.route({"a": "pg; jmp b", "b": "pg; ret"}, {"a": 20, "b": 20})
         rows = harness.parse_arcs(self.run_program("--dump-arcs", "image").stdout)
         self.assertEqual([tuple(row.values())[:5] for row in rows],
-                         [("main", "a", "20", "call", "profile"), ("a", "b", "20", "tail", "inferred")])
+                         [("main", "a", "20", "call", "profile"),
+                          ("a", "b", "20", "tail", "inferred")])
 
     def test_chain_with_a_conditional_hop(self):
         self.assertEqual(self.route({"a": "pg; jz b; ret", "b": "pg; jmp c", "c": "pg; ret"},
@@ -89,22 +93,26 @@ class TailCalls(firmware.TestCase):
 
     def test_route_through_a_function_that_never_ran_is_ruled_out(self):
         self.assertEqual(self.route({"a": "pg; jz b; jz c; ret", "b": "pg; jz d; ret",
-                                     "c": "pg; jz d; ret", "d": "pg; ret"}, {"a": 9, "b": 5, "d": 2}),
+                                     "c": "pg; jz d; ret", "d": "pg; ret"},
+                                    {"a": 9, "b": 5, "d": 2}),
                          {("main", "a"): 9, ("a", "b"): 5, ("b", "d"): 2})
 
     def test_counts_decide_between_routes(self):
-        self.assertEqual(self.route({"a": "pg; jz b; jz c; ret", "b": "pg; jz c; ret", "c": "pg; ret"},
+        self.assertEqual(self.route({"a": "pg; jz b; jz c; ret", "b": "pg; jz c; ret",
+                                     "c": "pg; ret"},
                                     {"a": 10, "b": 4, "c": 10}),
                          {("main", "a"): 10, ("a", "b"): 4, ("a", "c"): 6, ("b", "c"): 4})
 
     def test_what_counts_cannot_decide_stays_as_recorded(self):
-        self.assertEqual(self.route({"a": "pg; jz b; jmp c", "b": "pg; jz d; ret", "c": "pg; jz d; ret",
+        self.assertEqual(self.route({"a": "pg; jz b; jmp c", "b": "pg; jz d; ret",
+                                     "c": "pg; jz d; ret",
                                      "d": "pg; ret"}, {"a": 10, "b": 5, "c": 5, "d": 6}),
                          {("main", "a"): 10, ("a", "b"): 5, ("a", "c"): 5,
                           ("b", "d"): 1, ("c", "d"): 1, ("main", "d"): 4})
 
     def test_two_calls_in_one_bucket(self):
-        program = Program({"main": "call a; call b; ret", "a": "pg; jmp b", "b": "pg; ret"}, align=16)
+        program = Program({"main": "call a; call b; ret", "a": "pg; jmp b", "b": "pg; ret"},
+                          align=16)
         entries = {("main", "call a"): {"a": 3, "b": 3}, ("main", "call b"): {"b": 7}}
         self.assertEqual(self.repaired(program, entries, bucket=16),
                          {("main", "a"): 3, ("a", "b"): 3, ("main", "b"): 7})

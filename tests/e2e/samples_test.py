@@ -46,7 +46,8 @@ class Samples(firmware.TestCase):
         image = self.write("image", self.elf)
         slow = self.write("slow", harness.gmon([self.histogram({"main": 100})]))
         fast = self.write("fast", harness.gmon([
-            harness.histogram(0x1010, 0x1060, {0x1010: 10000, 0x1040: 30000}, width=2, rate=10000)]))
+            harness.histogram(0x1010, 0x1060, {0x1010: 10000, 0x1040: 30000}, width=2,
+                              rate=10000)]))
         for files in ((slow, fast), (fast, slow)):
             self.assertEqual(self.seconds(image, *files), {"main": 2, "other": 3})
 
@@ -60,7 +61,8 @@ class Samples(firmware.TestCase):
 
     def test_profiler_is_left_out_and_its_share_stated(self):
         hook = self.elf.function("__gnu_mcount_nc")
-        files = self.files(self.elf, [harness.histogram(0x1000, hook + 32, {hook: 300, 0x1000: 100})])
+        files = self.files(self.elf,
+                           [harness.histogram(0x1000, hook + 32, {hook: 300, 0x1000: 100})])
         self.assertEqual(self.flat(*files), {"main": (100, 1, 1, None)})
         self.assertIn("75% of the samples (3 seconds)", self.run_program(*files).stderr)
 
@@ -91,7 +93,8 @@ class Samples(firmware.TestCase):
         for arguments in (("image",), ("gmon.out",), ("missing", "gmon.out"), ()):
             info = self.run_program("-i", *arguments).stdout
             for fact in ("File `gmon.out' (version 1) contains:\n\t1 histogram record\n", "32-bit",
-                         "0x1000-0x1080: 32 bins of 4 bytes, rate 100 Hz", "250 samples (2.5 seconds)",
+                         "0x1000-0x1080: 32 bins of 4 bytes, rate 100 Hz",
+                         "250 samples (2.5 seconds)",
                          "500 calls along 1 arc\n"):
                 self.assertIn(fact, info)
 

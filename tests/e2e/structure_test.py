@@ -21,7 +21,8 @@ CONTRACTS = {
     "image": "image",
     "profile": "profile",
     "read": "read",
-    "analysis": "analysis calls comparison graph ledger lines outline sampling selection spots stacks",
+    "analysis": "analysis calls comparison graph ledger lines outline sampling selection spots "
+                "stacks",
     "report": "report",
 }
 ADAPTERS = {
@@ -70,7 +71,8 @@ class Structure(harness.TestCase):
         for folder in ("isa", "src"):
             for path in (harness.ROOT / folder).rglob("*.c"):
                 if layer_of(path) != "cli":
-                    self.assertIsNone(re.search(r"\b(stderr|stdout)\b[,)]|\b(exit|printf|puts)\(", path.read_text()), path)
+                    self.assertIsNone(re.search(r"\b(stderr|stdout)\b[,)]|\b(exit|printf|puts)\(",
+                                                path.read_text()), path)
 
 
 if __name__ == "__main__":

@@ -8,14 +8,16 @@ class Symbols(firmware.TestCase):
         """Each address gets a histogram of its own, with that many seconds."""
         histograms = [harness.histogram(address, address + 2, {address: seconds * 100}, width=2)
                       for address, seconds in samples.items()]
-        return {name: row.self for name, row in self.flat(*options, *self.files(elf, histograms)).items()}
+        return {name: row.self for name,
+                row in self.flat(*options, *self.files(elf, histograms)).items()}
 
     def test_every_shape_of_local_name_has_a_row(self):
         names = ("f.0 f.1.2 f.clone.0 f.constprop.0 f.constprop f.isra.0 f.part.0 f.cold f.cold.1 "
-                 "f.part.0.constprop.0 f.lto_priv.0 f.llvm.123 f.__uniq.1 f._omp_fn.0 f.resolver a$b "
-                 "__gnu_compiled_x text_end").split()
+                 "f.part.0.constprop.0 f.lto_priv.0 f.llvm.123 f.__uniq.1 f._omp_fn.0 f.resolver "
+                 "a$b __gnu_compiled_x text_end").split()
         elf = harness.Elf()
-        samples = {elf.function(name, binding="local"): 1 + index for index, name in enumerate(names)}
+        samples = {elf.function(name, binding="local"): 1 + index for index,
+                   name in enumerate(names)}
         self.assertEqual(self.seconds(elf, samples), dict(zip(names, samples.values())))
 
     def test_cold_part_joins_the_owner_from_its_own_file(self):
@@ -147,7 +149,8 @@ class SymbolFile(firmware.TestCase):
             self.assertEqual({name: row.self for name, row in rows.items()}, {"main": 1, "work": 3})
 
     def test_damage_is_named(self):
-        for text, cause in ((self.CLEAN + "00001030 T\n", "symbols:5:"), ("hello\n", "no line names"),
+        for text, cause in ((self.CLEAN + "00001030 T\n", "symbols:5:"),
+                            ("hello\n", "no line names"),
                             (self.CLEAN.encode("utf-16"), "UTF-16")):
             self.write("symbols", text)
             self.assertIn(cause, self.refusal("-S", "symbols", "image"))
