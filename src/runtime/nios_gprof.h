@@ -62,7 +62,9 @@ void nios_gprof_sample_at(const void *address, uint32_t weight);
 #if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M'
 /* Call it before the handler lets other interrupts in. */
 void nios_gprof_tick(void);
-#elif !defined(__clang__) /* whose __builtin_dwarf_cfa is not the stack pointer on entry */
+#elif defined(__clang__) /* whose __builtin_dwarf_cfa is not the stack pointer on entry */
+void nios_gprof_tick(void) __attribute__((error("on Cortex-M this needs gcc")));
+#else
 /* Use it in the very function that the vector table names: only that can find the stacked PC. */
 #define nios_gprof_tick() nios_gprof_tick_frame(__builtin_return_address(0), __builtin_dwarf_cfa())
 void nios_gprof_tick_frame(const void *exception_return, const void *main_stack);

@@ -1,4 +1,5 @@
 """Dumps of our own runtime: a log kept from version 1, and logs written here from the manual."""
+import random
 import re
 import struct
 import subprocess
@@ -222,6 +223,23 @@ class WrittenLogs(harness.TestCase):
             "than the limit": dump([0, 2**32 - 1, 0], header=(1, 100, 1, 0, 0)),
         }.items():
             self.assertIn(words, self.refusal(*self.files(log)))
+
+    def test_any_numbers_under_good_checksums_give_a_report_or_an_error(self):
+        generator = random.Random(1)
+        edges = [0, 1, 2, 4, 16, 83, 2048, 2049, 0x1000, 0xffff, 0x10000, 2**31, 2**32 - 1]
+
+        def vary(fields):
+            return [generator.choice(edges) if generator.random() < 0.1 else field
+                    for field in fields]
+
+        for _ in range(100):
+            lines = "".join(
+                dump(vary(self.ranges * 2), vary([3, 7, 5, 0, 1, 0, 165, 1, 0]),
+                     vary([96, 2, 3, 0x1100, 0x1020, 1]), number, [1, *vary([100, 4, 0, 0x1000])])
+                for number in (1, 2)).splitlines(True)
+            log = "".join(line for line in lines if generator.random() > 0.05)
+            run = self.run_program("--force", "--salvage", *self.files(log), status=None)
+            self.assertIn((run.returncode, bool(run.stdout)), [(0, True), (1, False)], log)
 
     def test_a_range_may_run_on_into_erased_flash(self):
         log = dump(pieces(0x1000, self.code + b"\xff" * 5000), [3, 50, 0], [0x1100, 0x1020, 1])

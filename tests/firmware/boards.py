@@ -55,10 +55,10 @@ class Board:
 
 CORTEX_M = Port("cortex-m", "arm-none-eabi-", "nios_gprof_cortex_m.S", "cortex_m.c",
                 "qemu-system-arm", 0, 0x20000000, "gcc-arm-none-eabi qemu-system-arm")
-NIOS2 = Port("nios2", "nios2-elf-", "nios_gprof_nios2.S", "nios2.c",
-             "qemu-system-nios2", 0xc8000120, 0xc8100000, "qemu-system-misc", "build-nios2-toolchain")
-RISCV = Port("riscv", "riscv64-unknown-elf-", "nios_gprof_rv32.S", "riscv.c",
-             "qemu-system-riscv32", 0x80000000, 0x80100000, "gcc-riscv64-unknown-elf qemu-system-misc")
+NIOS2 = Port("nios2", "nios2-elf-", "nios_gprof_nios2.S", "nios2.c", "qemu-system-nios2",
+             0xc8000120, 0xc8100000, "qemu-system-misc", "build-nios2-toolchain")
+RISCV = Port("riscv", "riscv64-unknown-elf-", "nios_gprof_rv32.S", "riscv.c", "qemu-system-riscv32",
+             0x80000000, 0x80100000, "gcc-riscv64-unknown-elf qemu-system-misc")
 
 M0, M3, M4F = (f"-mthumb -mcpu=cortex-{core}" for core in ("m0", "m3", "m4 -mfloat-abi=hard"))
 RV32 = "-misa-spec=2.2 -march=rv32"  # in which the base set still has the CSR instructions

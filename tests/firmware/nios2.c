@@ -3,8 +3,9 @@
 
 #define UART ((volatile uint32_t *)0xf8001600)
 #define TIMER ((volatile uint32_t *)0xf8001440)
+#define SET_CONTROL(name, value) __asm__ volatile("wrctl " #name ", %0" ::"r"(value) : "memory")
 
-enum { CLOCK = 75000000, STATUS = 0, IENABLE = 3 };
+enum { CLOCK = 75000000 };
 
 /* A trap resumes at ea, and an interrupt one instruction before. */
 __asm__(".macro each_register operation\n"
@@ -60,16 +61,18 @@ AS_WRITTEN static void timer_handler(void)
 
 AS_WRITTEN static void request_handler(void)
 {
-    __builtin_wrctl(STATUS, 1);
+    SET_CONTROL(status, 1);
     on_request();
-    __builtin_wrctl(STATUS, 0);
+    SET_CONTROL(status, 0);
 }
 
-/* Returns how far to step back. The exception register holds the cause, and 3 is a trap. */
+/* Returns how far to step back. */
 UNPROFILED __attribute__((used)) static uint32_t dispatch(void)
 {
-    enum { EXCEPTION = 7, TRAP = 3 };
-    if ((__builtin_rdctl(EXCEPTION) >> 2 & 31) == TRAP) {
+    enum { TRAP = 3 };
+    uint32_t exception;
+    __asm__ volatile("rdctl %0, exception" : "=r"(exception));
+    if ((exception >> 2 & 31) == TRAP) {
         request_handler();
         return 0;
     }
@@ -79,8 +82,8 @@ UNPROFILED __attribute__((used)) static uint32_t dispatch(void)
 
 UNPROFILED __attribute__((used)) static void run(void)
 {
-    __builtin_wrctl(IENABLE, 1);
-    __builtin_wrctl(STATUS, 1);
+    SET_CONTROL(ienable, 1);
+    SET_CONTROL(status, 1);
     boot();
     __asm__ volatile("movi r4, 0; movi r5, 0; break 1"); /* semihosting's exit */
 }
