@@ -2,6 +2,7 @@
 libnios_gprof_a_SOURCES += \
 	include/nios-gprof/graph.h \
 	include/nios-gprof/lines.h \
+	include/nios-gprof/look_ahead.h \
 	include/nios-gprof/selection.h \
 	src/analysis/cycles.c \
 	src/analysis/graph.c \
@@ -35,6 +36,8 @@ libnios_gprof_a_SOURCES += \
 	src/report/text/placement.h \
 	src/report/text/ranking.c \
 	src/report/text/ranking.h \
+	src/report/text/relatives.c \
+	src/report/text/relatives.h \
 	src/report/text/source.c \
 	src/report/text/style.c \
 	src/report/text/style.h

@@ -21,6 +21,7 @@ struct component {
 
 struct walk {
     struct graph *graph;
+    uint32_t *callees;  /* of `arcs_out`; far kinder to the cache than the arcs themselves */
     uint32_t *position; /* per node: in `open` and from 1, or UNSEEN or FINISHED */
     ARRAY(uint32_t) open;
     ARRAY(struct visit) path;
@@ -63,8 +64,7 @@ static void walk_from(struct walk *walk, uint32_t start)
     while (walk->path.count > 0) {
         struct visit *visit = &walk->path.items[walk->path.count - 1];
         if (visit->calls_left > 0) {
-            uint32_t arc = graph->arcs_out[graph->first_out[visit->node] + --visit->calls_left];
-            uint32_t callee = graph->arcs[arc].callee;
+            uint32_t callee = walk->callees[graph->first_out[visit->node] + --visit->calls_left];
             if (walk->position[callee] == UNSEEN)
                 enter(walk, callee);
             else
@@ -100,11 +100,15 @@ static void number_cycles(struct walk *walk)
 void graph_find_cycles(struct graph *graph)
 {
     struct walk walk = {.graph = graph, .position = NEW_ZEROED(uint32_t, graph->node_count)};
+    walk.callees = NEW_ARRAY(uint32_t, graph->arc_count);
+    for (size_t i = 0; i < graph->arc_count; i++)
+        walk.callees[i] = graph->arcs[graph->arcs_out[i]].callee;
     graph->bottom_up = NEW_ARRAY(uint32_t, graph->node_count);
     for (uint32_t node = 0; node < graph->node_count; node++)
         if (walk.position[node] == UNSEEN)
             walk_from(&walk, node);
     number_cycles(&walk);
+    free(walk.callees);
     free(walk.position);
     free(walk.open.items);
     free(walk.path.items);

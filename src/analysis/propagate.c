@@ -4,6 +4,8 @@
    in the order that gives GNU gprof's result: last caller first, last call first. */
 #include "src/analysis/graph_private.h"
 
+#include "nios-gprof/look_ahead.h"
+
 #include <math.h>
 
 double graph_ticks(const struct analysis *analysis, double samples, double time)
@@ -32,21 +34,26 @@ static void start_tallies(struct graph *graph, const struct selection *selection
     }
 }
 
-static void count_cycle_calls(struct graph *graph, uint32_t index)
+static void count_cycle_calls(struct graph *graph)
 {
-    struct graph_cycle *cycle = &graph->cycles[index];
-    for (uint32_t i = 0; i < cycle->member_count; i++) {
-        uint32_t member = cycle->members[i];
-        cycle->calls += graph->nodes[member].calls;
-        for (uint32_t out = graph->first_out[member]; out < graph->first_out[member + 1]; out++) {
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        uint32_t index = graph->nodes[node].cycle;
+        if (index == NO_INDEX)
+            continue;
+        struct graph_cycle *cycle = &graph->cycles[index];
+        cycle->calls += graph->nodes[node].calls;
+        for (uint32_t out = graph->first_out[node]; out < graph->first_out[node + 1]; out++) {
             const struct arc *arc = &graph->arcs[out];
-            if (arc->callee != member && graph->nodes[arc->callee].cycle == index)
-                cycle->internal_calls += arc->count;
+            bool internal = arc->callee != node && graph->nodes[arc->callee].cycle == index;
+            cycle->internal_calls += internal * arc->count;
         }
     }
-    cycle->calls -= cycle->internal_calls;
-    uint32_t group = graph->node_count + index;
-    graph->tallies[group] = (struct graph_tally){.calls = cycle->calls, .group = group};
+    for (uint32_t index = 0; index < graph->cycle_count; index++) {
+        struct graph_cycle *cycle = &graph->cycles[index];
+        uint32_t group = graph->node_count + index;
+        cycle->calls -= cycle->internal_calls;
+        graph->tallies[group] = (struct graph_tally){.calls = cycle->calls, .group = group};
+    }
 }
 
 /* The filters, as bits, for which -e or -E has cut a function off. */
@@ -77,6 +84,16 @@ static void inherit(const struct graph *graph, const cuts *cut, uint32_t node,
     }
 }
 
+static void inherit_as_cycle(const struct graph *graph, const cuts *cut,
+                             const struct graph_cycle *cycle, struct heritage *heritage)
+{
+    for (uint32_t i = 0; i < cycle->member_count; i++) {
+        look_ahead(graph, &cycle->members[i], cycle->member_count - 1 - i, 1, TO_CALLERS, NULL,
+                   NULL);
+        inherit(graph, cut, cycle->members[i], heritage);
+    }
+}
+
 static struct heritage heritage_of(const struct graph *graph, const cuts *cut, uint32_t node)
 {
     struct heritage heritage = {.common_cuts = UINT8_MAX};
@@ -84,8 +101,7 @@ static struct heritage heritage_of(const struct graph *graph, const cuts *cut, u
     if (cycle == NO_INDEX)
         inherit(graph, cut, node, &heritage);
     else
-        for (uint32_t i = 0; i < graph->cycles[cycle].member_count; i++)
-            inherit(graph, cut, graph->cycles[cycle].members[i], &heritage);
+        inherit_as_cycle(graph, cut, &graph->cycles[cycle], &heritage);
     if (!heritage.has_caller)
         heritage.common_cuts = 0;
     return heritage;
@@ -116,6 +132,7 @@ static void pass_symspecs_down(struct graph *graph, const struct selection *sele
         uint32_t node = graph->bottom_up[i];
         struct graph_tally *tally = &graph->tallies[node];
         if (tally->group != group) {
+            look_ahead(graph, &graph->bottom_up[i], i, -1, TO_CALLERS, NULL, NULL);
             group = tally->group;
             heritage = heritage_of(graph, cut, node);
             graph->tallies[group].share = heritage.share;
@@ -181,9 +198,12 @@ static void pass_time_up(struct graph *graph)
                 graph->tallies[tally->group].self += tally->self;
         }
     }
-    for (uint32_t i = 0; i < graph->node_count; i++)
+    for (uint32_t i = 0; i < graph->node_count; i++) {
+        look_ahead(graph, &graph->bottom_up[i], graph->node_count - 1 - i, 1, TO_CALLEES, NULL,
+                   NULL);
         if (graph->tallies[graph->bottom_up[i]].share > 0)
             gather_from_callees(graph, graph->bottom_up[i]);
+    }
 }
 
 static void convert_to_time(struct graph *graph, const struct selection *selection)
@@ -206,8 +226,7 @@ static void convert_to_time(struct graph *graph, const struct selection *selecti
 void graph_propagate(struct graph *graph, const struct selection *selection)
 {
     start_tallies(graph, selection);
-    for (uint32_t cycle = 0; cycle < graph->cycle_count; cycle++)
-        count_cycle_calls(graph, cycle);
+    count_cycle_calls(graph);
     pass_symspecs_down(graph, selection);
     pass_time_up(graph);
     convert_to_time(graph, selection);

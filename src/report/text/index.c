@@ -10,8 +10,7 @@ static bool is_indexed(const struct listing *listing, uint32_t function)
     const struct report_context *context = listing->context;
     const struct graph *graph = context->graph;
     const struct graph_tally *tally = &graph->tallies[function];
-    if (context->image->functions[function].flags & FUNCTION_PROFILER &&
-        !listing->citations[function].printed)
+    if (is_hidden(context, FILTER_GRAPH, function))
         return false;
     if (context->options->show_unused || tally->calls > 0 || tally->self > 0)
         return true;

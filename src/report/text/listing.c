@@ -28,9 +28,8 @@ static void rank_entries(const struct graph *graph, struct ranked *functions, si
 static bool is_printed(const struct report_context *context, uint32_t entry)
 {
     const struct graph *graph = context->graph;
-    bool is_profiler =
-        entry < graph->node_count && context->image->functions[entry].flags & FUNCTION_PROFILER;
-    return is_profiler ? is_selected(context, FILTER_GRAPH, entry) : graph->tallies[entry].listed;
+    return graph->tallies[entry].listed &&
+           (entry >= graph->node_count || !is_hidden(context, FILTER_GRAPH, entry));
 }
 
 void listing_init(struct listing *listing, const struct report_context *context)

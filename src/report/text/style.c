@@ -84,7 +84,7 @@ bool is_listed_when_unused(const struct graph *graph, uint32_t function)
            graph->first_out[function] < graph->first_out[function + 1];
 }
 
-static bool is_hidden(const struct report_context *context, enum filter filter, uint32_t function)
+bool is_hidden(const struct report_context *context, enum filter filter, uint32_t function)
 {
     return context->image->functions[function].flags & FUNCTION_PROFILER &&
            !(selection_marks(context->selection, filter, function) & MARK_INCLUDED);

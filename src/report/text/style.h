@@ -24,7 +24,9 @@ void put_place(struct output *output, const struct report_context *context,
 
 /* Whether -z lists a function that has neither time nor calls. */
 bool is_listed_when_unused(const struct graph *graph, uint32_t function);
-/* Whether a filter lets a function through. The profiler's own must be asked for. */
+/* The profiler's own routines are hidden unless a symspec asks for them. */
+bool is_hidden(const struct report_context *context, enum filter filter, uint32_t function);
+/* Not hidden, and let through by the filter. */
 bool is_selected(const struct report_context *context, enum filter filter, uint32_t function);
 bool is_place_selected(const struct report_context *context, enum filter filter,
                        const struct place *place);
