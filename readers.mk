@@ -48,6 +48,9 @@ END_TO_END_TESTS += \
 	tests/e2e/producers_test.py \
 	tests/e2e/sum_test.py
 
+dist_man_MANS += man/nios-gprof-formats.5
+dist_doc_DATA += docs/targets.md
+
 EXTRA_DIST += \
 	testdata/fuzz/gmon/bsd-sum-with-spare-bins \
 	testdata/fuzz/gmon/cut-bsd-arc \
