@@ -28,7 +28,13 @@ libnios_gprof_a_SOURCES += \
 	src/report/disassembly/rows.h
 
 check_PROGRAMS += \
-	tests/isa/fixtures_test
+	tests/isa/fixtures_test \
+	tests/isa/nios_test \
+	tests/property/isa_test
+
+END_TO_END_TESTS += \
+	tests/e2e/zoo_test.py \
+	tests/e2e/disassembly_test.py
 
 EXTRA_DIST += \
 	tests/bench/scanners.py \

@@ -52,7 +52,7 @@ static const uint8_t forms[2 * 256] = {
 
     RM, RM, RM, RM, NO, NO, NO, NO, NO, NO, NO, NO, NO, RM, NO, MB, /* 0f 00 */
     RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 10 */
-    IB, IB, IB, IB, NO, NO, NO, NO, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 20 */
+    IB, IB, IB, IB, IB, NO, IB, NO, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 20 */
     NO, NO, NO, NO, NO, NO, NO, NO, OD, NO, OD, NO, NO, NO, NO, NO, /* 0f 30 */
     RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 40 */
     RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, RM, /* 0f 50 */

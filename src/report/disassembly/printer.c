@@ -188,7 +188,7 @@ size_t printer_print(struct printer *printer, const struct code_span *span, size
         size = print_with_opcodes(printer, span, offset, text);
     else if (printer->isa->print)
         size = printer->isa->print(printer->target, span, offset, text);
-    if (size > 0 && size <= left)
+    if (size > 0 && size <= left && text->text[0])
         return size;
 
     *text = (struct instruction_text){0};
