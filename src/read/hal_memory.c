@@ -31,13 +31,8 @@ static const struct memory_region *region_of(const struct walk *walk, uint64_t a
                                              uint64_t size)
 {
     size_t after = LOWER_BOUND(walk->regions, walk->region_count, address, address + 1);
-    /* A doubled record makes a short region within the one before it. */
-    for (size_t i = after; i > 0 && after - i < 2; i--) {
-        const struct memory_region *region = &walk->regions[i - 1];
-        if (address - region->address + size <= region->size)
-            return region;
-    }
-    return NULL;
+    const struct memory_region *region = after ? &walk->regions[after - 1] : NULL;
+    return region && address - region->address + size <= region->size ? region : NULL;
 }
 
 static const uint8_t *bytes_at(const struct walk *walk, uint64_t address, uint64_t size)

@@ -49,6 +49,21 @@ bool hex_records_claim(const struct reading *reading)
     return found;
 }
 
+/* libbfd would stop at an end record, though another file may follow it. */
+static void put_record(struct output *text, struct line line)
+{
+    enum { TYPE_AT = 7, END_OF_FILE = 1 };
+    if (is_srecord(line) && (line.start[1] < '1' || line.start[1] > '3'))
+        return;
+    if (!is_srecord(line) && hex_pair(line.start + TYPE_AT) == END_OF_FILE) {
+        put_string(text, ":020000020000FC\n:020000040000FA\n"); /* both address bases to 0 */
+        return;
+    }
+    put_char(text, (char)toupper(line.start[0]));
+    put_bytes(text, line.start + 1, line.end - line.start - 1);
+    put_char(text, '\n');
+}
+
 static struct error *collect_records(struct reading *reading, struct output *text)
 {
     struct error *error = NULL;
@@ -56,9 +71,7 @@ static struct error *collect_records(struct reading *reading, struct output *tex
         if (!looks_like_record(line))
             continue;
         if (is_sound(line)) {
-            put_char(text, (char)toupper(line.start[0]));
-            put_bytes(text, line.start + 1, line.end - line.start - 1);
-            put_char(text, '\n');
+            put_record(text, line);
         } else {
             error = reading_damage(
                 reading, error_create("%s:%" PRIu32 ": the record is garbled: its length or "
@@ -75,22 +88,39 @@ static void ignore_remark(const char *format, va_list arguments)
     (void)arguments;
 }
 
+struct piece {
+    uint64_t address;
+    asection *section;
+};
+
+/* Joins sections that touch or overlap, as those of files that were run together may. */
 static bool copy_sections(struct target_memory *memory, bfd *handle)
 {
+    ARRAY(struct piece) pieces = {0};
     size_t total = 0;
-    for (const asection *section = handle->sections; section; section = section->next)
-        total += bfd_section_size(section);
-    uint8_t *next = memory->storage = NEW_ARRAY(uint8_t, total);
     for (asection *section = handle->sections; section; section = section->next) {
-        size_t size = bfd_section_size(section);
-        if (!bfd_get_section_contents(handle, section, next, 0, size))
-            return false;
-        *ARRAY_PUSH(&memory->regions) =
-            (struct memory_region){bfd_section_vma(section) & UINT32_MAX, size, next};
-        next += size;
+        *ARRAY_PUSH(&pieces) = (struct piece){bfd_section_vma(section) & UINT32_MAX, section};
+        total += bfd_section_size(section);
     }
-    SORT_BY(memory->regions.items, memory->regions.count, address);
-    return true;
+    SORT_BY(pieces.items, pieces.count, address);
+    memory->storage = NEW_ARRAY(uint8_t, total);
+    struct memory_region *region = NULL;
+    size_t start = 0;
+    bool copied = true;
+    for (size_t i = 0; i < pieces.count && copied; i++) {
+        struct piece piece = pieces.items[i];
+        if (!region || piece.address > region->address + region->size) {
+            start += region ? region->size : 0;
+            region = ARRAY_PUSH(&memory->regions);
+            *region = (struct memory_region){piece.address, 0, memory->storage + start};
+        }
+        size_t offset = piece.address - region->address, size = bfd_section_size(piece.section);
+        copied = bfd_get_section_contents(handle, piece.section, memory->storage + start + offset,
+                                          0, size);
+        region->size = MAX(region->size, offset + size);
+    }
+    free(pieces.items);
+    return copied;
 }
 
 static bool decode_records(struct target_memory *memory, const char *name, struct output *text)

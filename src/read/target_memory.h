@@ -10,7 +10,7 @@ struct memory_region {
 };
 
 struct target_memory {
-    ARRAY(struct memory_region) regions; /* by address */
+    ARRAY(struct memory_region) regions; /* by address, and apart */
     uint8_t *storage;                    /* of their bytes, where it is not the input */
 };
 

@@ -42,6 +42,13 @@ class Dumps(reading.TestCase):
     def test_records_as_an_editor_saves_them(self):
         self.assert_right("\ufeff" + self.memory.srecords().lower().replace("\r\n", " \n\n"))
 
+    def test_files_of_several_memories_may_be_joined(self):
+        folder = harness.TESTDATA / "producers/hal"
+        for name in "ram.srec", "ram.hex":
+            first, *data, last = (folder / name).read_text().splitlines(keepends=True)
+            joined = self.put("".join([first, *data[19:], last, first, *data[:20], last]))
+            self.assertEqual(self.flat(folder / "firmware.elf", joined)["leaf"][2:], (1, 1000))
+
     def test_sampling_never_started(self):
         memory = forms.HalMemory(dataclasses.replace(self.profile, bins=[]), RAM)
         self.assertEqual(self.arcs("a.out", self.put(memory.data)), reading.CALLS)
