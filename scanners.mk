@@ -39,5 +39,6 @@ END_TO_END_TESTS += \
 EXTRA_DIST += \
 	tests/bench/scanners.py \
 	testdata/zoo \
+	testdata/zoo-tools \
 	testdata/isa
 

@@ -95,7 +95,7 @@ class Symbols:
                              output_of("readelf", "-SW", image)) if "plt" not in name]
 
     def add_untyped(self, called: set[int]) -> None:
-        """A label at either end of a call is a routine, unless it lies within a function of known size."""
+        """A label at either end of a call is a routine, unless a sized function holds it."""
         routines = [address for address in called & self.labels
                     if not self.sizes.get(self.holding(address) or -1)
                     and any(address in section for section in self.sections)]
@@ -185,7 +185,7 @@ def least_processor_time(runs: int, *command: object) -> float:
         child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL,
                                  stderr=subprocess.DEVNULL)
         _, child.returncode, usage = os.wait4(child.pid, 0)
-        return usage.ru_utime + usage.ru_stime
+        return float(usage.ru_utime + usage.ru_stime)
     return min(once() for _ in range(runs))
 
 
