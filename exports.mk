@@ -29,7 +29,8 @@ libnios_gprof_a_SOURCES += \
 	src/report/export/json_writer.h \
 	src/report/export/pprof.c \
 	src/report/export/pprof_writer.c \
-	src/report/export/pprof_writer.h
+	src/report/export/pprof_writer.h \
+	src/report/export/shorten.h
 
 # The HTML export's page, as a list of bytes.
 PAGE_FILES = \

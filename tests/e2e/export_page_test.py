@@ -165,6 +165,7 @@ class Page(ExportTest):
 
     def test_a_large_profile_is_all_within_reach(self):
         names = [f"f{number}" for number in range(65000)]
+        names[-1] += "é" * 200
         self.open(*self.profile(dict.fromkeys(names, 1), {("main", name): 1 for name in names}))
         self.assertLess(len(self.names()), 200)
         self.assertRegex(self.browser.texts("#omissions")[0], "full stacks.*hot spots beyond")
@@ -175,7 +176,7 @@ class Page(ExportTest):
         self.browser.press("End")
         self.assertEqual(self.browser.texts("#callees .more"), ["64,992 more"])
         self.browser.press("/", *"f64999")
-        self.assertEqual(self.names(), ["f64999"])
+        self.assertEqual(self.names(), ["f64999" + "é" * 147 + "…"])
 
 
 if __name__ == "__main__":

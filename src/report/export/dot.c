@@ -2,6 +2,7 @@
 #include "nios-gprof/outline.h"
 #include "nios-gprof/report.h"
 #include "nios-gprof/text.h"
+#include "shorten.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,15 +29,6 @@ static void put_escaped(struct output *output, const char *text, size_t size)
         if (text[i] == '&')
             put_string(output, "amp;");
     }
-}
-
-/* The length of the longest start of `text` that has whole characters and at most `limit` bytes. */
-static size_t fitting_length(const char *text, size_t limit)
-{
-    size_t length = strnlen(text, limit);
-    while ((text[length] & 0xc0) == 0x80)
-        length--;
-    return length;
 }
 
 static void put_text(struct output *output, const char *text)

@@ -5,6 +5,7 @@
 #include "nios-gprof/report.h"
 #include "nios-gprof/stacks.h"
 #include "nios-gprof/text.h"
+#include "shorten.h"
 
 #define PROFILE_MARK "@PROFILE@"
 
@@ -14,6 +15,7 @@ static const unsigned char page_template[] = {
 
 /* What a browser still opens at once. */
 static const struct outline_limits page_limits = {.rows = 100000, .arcs = 300000};
+enum { ALL_NAMES_BYTES = 1 << 24, LEAST_NAME_BYTES = 300 };
 
 struct page {
     struct json_writer writer;
@@ -56,10 +58,13 @@ static void put_functions(struct page *page)
             continue;
         const struct ledger_row *row = &ledger->rows[i];
         const struct function *function = &ledger->image->functions[row->function];
+        const char *name = page->tree.labels[i];
+        size_t length =
+            fitting_length(name, MAX(ALL_NAMES_BYTES / page->outline.rows.count, LEAST_NAME_BYTES));
         struct json_address address = json_address(function->address);
         struct source_line entry = ledger_source(ledger, row);
         json_put_item(
-            &page->writer, "[s s s I I f f f I I I b o*]", page->tree.labels[i],
+            &page->writer, "[s%+ s s I I f f f I I I b o*]", name, length, name[length] ? "…" : "",
             function->flags & FUNCTION_PSEUDO ? "" : address.text,
             entry.file ? entry.file->name : "", json_count(entry.line), json_count(row->samples),
             row->self_time, ledger_error(ledger, row), row->total_time, json_count(row->calls),

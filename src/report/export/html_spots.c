@@ -4,6 +4,7 @@
 #include "nios-gprof/sort.h"
 #include "nios-gprof/spots.h"
 #include "nios-gprof/text.h"
+#include "shorten.h"
 #include "src/report/disassembly/rows.h"
 
 enum {
@@ -80,7 +81,8 @@ static struct hot_spots find_hottest(const struct spots *spots, const uint32_t *
 /* A printable copy, with spaces for tabs and without the indentation. */
 static char *shown_text(const char *bytes, size_t size)
 {
-    char *copy = text_format("%.*s", (int)MIN(size, SHOWN_BYTES), bytes);
+    char *copy = text_format("%.*s", (int)MIN(size, SHOWN_BYTES + 1), bytes);
+    copy[fitting_length(copy, SHOWN_BYTES)] = '\0';
     for (char *tab = copy; (tab = strchr(tab, '\t'));)
         *tab = ' ';
     char *shown = text_printable(copy + strspn(copy, " "));

@@ -166,8 +166,6 @@ static struct error *read_summary(const struct reader *reader, struct run *run)
         return lacks(reader, "rate");
     if (samples < 0)
         return lacks(reader, "total_samples");
-    if (!reader->functions)
-        return lacks(reader, "functions");
     if (flag(members, "mixed_rates")) {
         if (amount(members, "total_time") < 1e-30)
             return lacks(reader, "total_time");
@@ -203,6 +201,8 @@ static struct error *add_function(struct reader *reader, const json_t *record, s
 
 static struct error *read_functions(struct reader *reader, struct run *run)
 {
+    if (!reader->functions)
+        return lacks(reader, "functions");
     reader->at = reader->functions;
     if (take(reader, '[') && take(reader, ']'))
         return NULL;

@@ -39,10 +39,10 @@ function showOmissions(model) {
     parts.push(`what the symspecs hide (${formatShare(hidden < 1e-6 ? 0 : hidden)} of the time)`);
   }
   if (profile.functionsLeftOut > 0) {
-    parts.push(`the ${formatCount(profile.functionsLeftOut)} lightest functions`);
+    parts.push(`${formatCount(profile.functionsLeftOut)} of the lightest functions`);
   }
   if (profile.arcsLeftOut > 0) {
-    parts.push(`${formatCount(profile.arcsLeftOut)} light arcs`);
+    parts.push(`${formatCount(profile.arcsLeftOut)} of the lightest arcs`);
   }
   if (profile.elidedTime > 0) {
     parts.push(`the full stacks of ${formatShare(model.share(profile.elidedTime))} of the time ` +
