@@ -102,7 +102,7 @@ struct error *input_read_text(const char *path, uint64_t size_limit, char **text
     struct error *error = input_open(&input, path, size_limit);
     if (error)
         return error;
-    const uint8_t *nul = memchr(input.bytes, '\0', input.size);
+    const uint8_t *nul = input.size ? memchr(input.bytes, '\0', input.size) : NULL;
     if (nul) {
         error = error_create("%s: offset %td: a NUL byte, so this is UTF-16 or not text",
                              input.name, nul - input.bytes);
@@ -110,8 +110,9 @@ struct error *input_read_text(const char *path, uint64_t size_limit, char **text
     } else {
         size_t mark = sizeof byte_order_mark;
         size_t skip = input.size >= mark && !memcmp(input.bytes, byte_order_mark, mark) ? mark : 0;
-        *text = NEW_ARRAY(char, input.size - skip + 1);
-        *(char *)mempcpy(*text, input.bytes + skip, input.size - skip) = '\0';
+        *text = NEW_ZEROED(char, input.size - skip + 1);
+        if (input.size > skip)
+            memcpy(*text, input.bytes + skip, input.size - skip);
     }
     input_close(&input);
     return error;

@@ -61,12 +61,15 @@ MUST_CHECK struct error *options_add_argument(struct options *options, const cha
 enum argument_rule { ARGUMENT_NONE, ARGUMENT_REQUIRED, ARGUMENT_OPTIONAL };
 
 struct option_entry {
-    const char *heading; /* if set, the entry only starts a group in --help */
-    char letter;         /* or 0 */
-    const char *name;    /* or NULL */
-    enum argument_rule rule;
+    const char *heading;  /* if set, the entry only starts a group in --help */
+    const char *name;     /* or NULL */
     const char *argument; /* its name in --help; FILE completes as a path */
     const char *help;
+    const char *(*choice)(size_t index); /* the argument's possible values, until NULL */
+    enum argument_rule rule;
+    char letter; /* or 0 */
+    bool added;  /* GNU gprof lacks it */
+
     struct error *(*apply)(struct options *options, const struct option_entry *entry,
                            const char *argument);
     /* For the handlers that several options share. */
@@ -74,9 +77,6 @@ struct option_entry {
     enum text_report report;
     enum filter filter;
     bool exclude;
-    /* The argument's possible values, by index until NULL. */
-    const char *(*choice)(size_t index);
-    bool added; /* GNU gprof lacks it */
 };
 
 /* option_table.c: NULL past the end. */

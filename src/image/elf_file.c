@@ -223,7 +223,7 @@ static void read_symbol_table(struct image *image, Elf *elf, const struct symbol
         };
         symbol.looks_like_code = section && binding != STB_LOCAL && type == STT_NOTYPE &&
                                  (binding == STB_WEAK || section->role == ROLE_CODE);
-        if (symbol.kind == SYMBOL_FUNCTION && section->role == ROLE_DESCRIPTORS)
+        if (symbol.kind == SYMBOL_FUNCTION && section && section->role == ROLE_DESCRIPTORS)
             symbol.address = follow_descriptor(image, symbol.address);
         symbols_add(image, symbol);
     }
