@@ -20,6 +20,7 @@ struct offset_state {
     bool colon, little_endian, has_text;
     bool repeating; /* a * stands for the lines up to the next offset */
     bool unplaced;  /* a garbled line lies among them */
+    bool doubtful;  /* a * repeated bins that are not all alike, which real ones hardly do */
     bool lost;      /* no later line can be placed */
     bool ended;     /* by the closing offset */
     uint32_t last_line;

@@ -155,10 +155,13 @@ static bool parse_row(const struct offset_state *state, struct line line, struct
 static bool resembles_row(const struct offset_state *state, struct line line)
 {
     struct row row = {.size = 0};
+    bool has_offset = false;
     for (struct line word; line_take_word(&line, &word);)
         if (length_of(word) == state->group_digits)
             take_group(state, word, &row);
-    return 4 * row.size >= 3 * state->line_bytes;
+        else
+            has_offset |= length_of(word) >= 3 && memcmp(word.start, "000", 3) == 0;
+    return 4 * row.size >= 3 * state->line_bytes || (has_offset && row.size > 0);
 }
 
 /* "PATH at 00000200:", under which NuttX counts from 0 again. */
@@ -191,6 +194,21 @@ static uint64_t position_of(struct offset_state *state, const struct row *row, s
                : UINT64_MAX;
 }
 
+/* A short line that is not the last may have lost bytes from anywhere. */
+static void distrust_short_line(struct listing *listing)
+{
+    struct offset_state *state = &listing->offsets;
+    struct payload *payload = &listing->payload;
+    size_t size = state->last_line_bytes, end = payload->bytes.count;
+    if (size == state->line_bytes || size > end || payload_has_hole(payload, end - size, end))
+        return;
+    payload_damage(payload, listing->reading, state->last_line,
+                   "the line is garbled, or a part of it was lost");
+    payload->bytes.count -= size;
+    payload->lines.count -= size > 0;
+    payload_add_hole(payload, size, state->last_line);
+}
+
 /* Brings the payload up to `position`. */
 static void fill_gap(struct listing *listing, uint64_t position, bool closing)
 {
@@ -198,12 +216,12 @@ static void fill_gap(struct listing *listing, uint64_t position, bool closing)
     uint64_t gap = position - listing->payload.bytes.count;
     if (state->repeating && !state->unplaced && state->last_line_bytes == state->line_bytes &&
         (gap % state->line_bytes == 0 || closing)) {
+        const uint8_t *line = listing->payload.bytes.items + position - gap - state->line_bytes;
+        state->doubtful |= memcmp(line, line + 2, state->line_bytes - 2) != 0;
         payload_repeat(&listing->payload, state->line_bytes, gap, state->last_line);
         return;
     }
-    if (state->last_line_bytes < state->line_bytes && state->last_line)
-        payload_damage(&listing->payload, listing->reading, state->last_line,
-                       "the line is garbled, or a part of it was lost");
+    distrust_short_line(listing);
     LISTING_DAMAGE(listing, "%" PRIu64 " bytes are missing before this line", gap);
     payload_add_hole(&listing->payload, gap, listing->reading->lines.number);
 }
@@ -242,7 +260,7 @@ static void append(struct listing *listing, const struct row *row)
     state->last_line = listing->reading->lines.number;
     state->last_line_bytes = row->size;
     state->repeating = state->unplaced = false;
-    if (state->has_text && row->size == state->line_bytes && !text_agrees(row, false)) {
+    if (state->has_text && !text_agrees(row, row->size < state->line_bytes)) {
         LISTING_DAMAGE(listing, "the line is garbled: its bytes and its text disagree");
         payload_add_hole(&listing->payload, row->size, state->last_line);
         state->unplaced = true;
@@ -289,7 +307,7 @@ static bool take_row(struct listing *listing, const struct row *row)
         take_closing_offset(listing, position);
     } else if (position < expected) {
         take_earlier_row(listing, row, position);
-    } else if (position > expected && (!is_within_reach(listing, position) ||
+    } else if (position > expected && (!state->radix || !is_within_reach(listing, position) ||
                                        (position - state->base) % state->line_bytes != 0)) {
         give_up(listing);
     } else {
@@ -320,9 +338,23 @@ static bool take(struct listing *listing, struct line line)
 
 static void finish(struct listing *listing)
 {
-    if (listing->offsets.repeating)
-        payload_damage(&listing->payload, listing->reading, listing->offsets.last_line,
-                       "the listing stops after the * below this line; it was cut off");
+    const struct offset_state *state = &listing->offsets;
+    if (state->doubtful)
+        notice_add(listing->reading->notices,
+                   "%s: a * repeats a line that is not empty; if the line just before it was lost, "
+                   "the report is wrong, so list the file with -v",
+                   listing->reading->input->name);
+    /* od and hexdump close with the size. A short line with its text is as good. */
+    bool closes = !state->colon && state->origin == 0 &&
+                  (state->offset_digits == OD_OFFSET_DIGITS || state->has_text);
+    bool complete =
+        state->ended || !closes || (state->has_text && state->last_line_bytes < state->line_bytes);
+    if (state->lost || listing->payload.too_large || (complete && !state->repeating))
+        return;
+    payload_damage(
+        &listing->payload, listing->reading, state->last_line,
+        "the listing stops after this line, without the offset that ends it; it was cut off");
+    distrust_short_line(listing);
 }
 
 const struct listing_syntax offset_syntax = {{.name = "hex listing"}, start, take, finish};

@@ -212,20 +212,22 @@ static void check_arcs(struct console *console, struct gmon *gmon, size_t bins_s
     struct payload *payload = &console->payload;
     struct placed_arc *arcs = NEW_ARRAY(struct placed_arc, console->blocks.count);
     size_t count = 0, first_other = 0, others = 0;
+    bool has_one_histogram = gmon->form.layout != LAYOUT_TAGGED;
     for (size_t i = 0; i < console->blocks.count; i++) {
         const struct block *block = &console->blocks.items[i];
         const uint8_t *bytes = arc_of_block(console, gmon, i);
         if (bytes && (block->start > bins_start || bins_start == 0))
             arcs[count++] = (struct placed_arc){gmon_arc_at(bytes, gmon->form), block->start};
-        else if (count > 0 && size_of(block) > 1 && others++ == 0)
+        else if (size_of(block) > 1 &&
+                 (count > 0 || (has_one_histogram && block->start > bins_start)) && others++ == 0)
             first_other = block->start;
         else if (i > 0 && size_of(block) == 1 && size_of(block - 1) == 1 && !payload->damage)
             payload_damage(payload, console->reading, payload_line_at(payload, block->start),
                            "a tag has no record; a line was probably lost or doubled");
     }
-    if (count > others && others > 0 && gmon->fault[0])
+    if (count > others && others > 0 && (gmon->fault[0] || has_one_histogram))
         payload_damage(payload, console->reading, payload_line_at(payload, first_other),
-                       "this is not a whole arc; a part of it was probably lost");
+                       "this block is not one arc; something was lost or doubled");
     payload_check_arcs(payload, console->reading, gmon, arcs, count > others ? count : 0);
     free(arcs);
 }

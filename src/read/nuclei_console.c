@@ -80,6 +80,9 @@ static struct error *finish_dump(struct listing *listing, bool closed)
     if (reading_next_dump(reading)) {
         if (!closed)
             LISTING_DAMAGE(listing, "the dump has no closing line; it was cut off");
+        if (!closed && payload->lines.count > 0 &&
+            payload->holes.count == 0) /* maybe in mid-line */
+            payload->bytes.count = payload->lines.items[--payload->lines.count].offset;
         if (payload->bytes.count == 0)
             LISTING_DAMAGE(listing, "a dump ends here whose start is missing");
         struct gmon gmon;

@@ -35,18 +35,30 @@ static size_t count_believable_arcs(const struct gmon *gmon)
     return count;
 }
 
+/* The first arc is nothing like one, or nothing like the last. */
+static bool starts_with_bins(const struct gmon *gmon)
+{
+    const struct recorded_arc *first = gmon->records.arcs.items;
+    const struct gmon_histogram *histogram = gmon->histograms.items;
+    size_t count = gmon->records.arcs.count;
+    if (count == 0 || gmon->histograms.count == 0)
+        return false;
+    return first->self == 0 || first->count == 0 ||
+           (lies_within(histogram, first[count - 1]) &&
+            !lies_within(histogram, (struct recorded_arc){first->from, first->from, 0}) &&
+            !lies_within(histogram, (struct recorded_arc){first->self, first->self, 0}));
+}
+
 static void check_shifted_records(struct payload *payload, const struct reading *reading,
                                   const struct gmon *gmon)
 {
-    const struct recorded_arc *first = gmon->records.arcs.items;
     size_t bins_end = gmon->histograms.count == 0
                           ? 0
                           : gmon->histograms.items[0].offset + gmon->histograms.items[0].present;
     if (gmon_histogram_ends_in_arcs(gmon, 2))
         payload_damage(payload, reading, payload_line_at(payload, bins_end),
                        "the histogram runs into the arcs; a line before this was probably lost");
-    else if (gmon->records.arcs.count > 0 && (first->self == 0 || first->count == 0) &&
-             gmon->form.layout != LAYOUT_TAGGED)
+    else if (gmon->form.layout != LAYOUT_TAGGED && starts_with_bins(gmon))
         payload_damage(payload, reading, payload_line_at(payload, bins_end),
                        "the histogram is too long; a line before this was probably doubled");
     else if (gmon->end < gmon->size && gmon->bytes[gmon->end] == 0)
@@ -61,7 +73,8 @@ void payload_check_uncounted(struct payload *payload, const struct reading *read
     if (!gmon->fault[0] && !located)
         check_shifted_records(payload, reading, gmon);
     bool stopped_at_hole = gmon->size < payload->bytes.count;
-    if (stopped_at_hole || (!gmon->fault[0] && (located || !payload->damage)))
+    bool in_place = located && !gmon_histogram_ends_in_arcs(gmon, 1);
+    if (stopped_at_hole || (!gmon->fault[0] && (in_place || !payload->damage)))
         return;
     /* Arcs that make sense after the histogram prove its length. The last of them may be spliced
        from two. */

@@ -203,6 +203,20 @@ class Damaged(Forms):
                 self.assertRegex(self.refused(log), r"input:\d+: ")
                 self.assert_right(log, "--run=2")
 
+    def test_a_listing_cut_between_two_arcs(self):
+        self.profile.bins += [0] * 2
+        self.profile.high += 8
+        lines = self.listing("hexdump -C", b"".join(self.profile.bsd43())).splitlines(True)
+        self.assertTrue(lines[-4].startswith("000000f0"))  # and 256 is 208 and four arcs
+        self.assertIn("without the offset that ends it", self.refused("".join(lines[:-3])))
+
+    def test_a_star_after_a_line_that_is_not_empty(self):
+        self.profile.bins[18:42] = [0, 1, 0, 0, 0, 0, 0, 0] * 3
+        log = self.put(self.listing("hexdump -C", b"".join(self.profile.bsd43())))
+        run = self.run_program("-b", "-p", "--rate=100", "a.out", log)
+        self.assertEqual(self.counts(run.stdout)["parse"][0], 1)
+        self.assertIn("repeats a line that is not empty", run.stderr)
+
     def test_od_without_offsets_must_not_elide_lines(self):
         self.assertIn("-v", self.refused(self.listing("od -An -tx1",
                                                       b"".join(self.profile.tagged()))))
