@@ -13,6 +13,8 @@ libnios_gprof_a_SOURCES += \
 	isa/sparc.c \
 	isa/tracker.c \
 	isa/tracker.h \
+	isa/tracker_labels.c \
+	isa/tracker_labels.h \
 	isa/tracker_values.c \
 	isa/vax.c \
 	isa/x86.c \

@@ -64,18 +64,17 @@ static void step_special(struct tracker *tracker, uint32_t word)
     enum { DADDU = 0x2d, FIRST_TRAP = 0x30, LAST_TRAP = 0x36, DSLL = 0x38, DSLL32 = 0x3c };
     unsigned function = bits(word, 5, 0), rd = bits(word, 15, 11);
     unsigned rs = bits(word, 25, 21), rt = bits(word, 20, 16);
-    struct value second = tracker_get(tracker, rt);
-
     if (function == JR || function == JALR)
         jump_register(tracker, rs, 0, function == JR ? ZERO : rd);
     else if (function == OR && rt == ZERO)
         tracker_copy(tracker, rd, rs);
     else if (function == ADDU || function == DADDU)
-        tracker_set(tracker, rd, tracker_sum(tracker, tracker_get(tracker, rs), second));
+        tracker_set(tracker, rd,
+                    tracker_sum(tracker, tracker_get(tracker, rs), tracker_get(tracker, rt)));
     else if (function == DSLL || function == DSLL32)
-        tracker_set(
-            tracker, rd,
-            tracker_shift(tracker, second, bits(word, 10, 6) + (function == DSLL ? 0 : 32)));
+        tracker_set(tracker, rd,
+                    tracker_shift(tracker, tracker_get(tracker, rt),
+                                  bits(word, 10, 6) + (function == DSLL ? 0 : 32)));
     else if (function != SYSCALL && function != BREAK &&
              (function < FIRST_TRAP || function > LAST_TRAP))
         tracker_forget(tracker, rd);
@@ -104,6 +103,13 @@ static bool step_compact_branch(struct tracker *tracker, uint32_t word, enum opc
     else
         tracker->no_delay_slot = false;
     return tracker->no_delay_slot;
+}
+
+/* Before release 6. */
+static bool may_transfer(uint32_t word)
+{
+    const uint64_t branches = REGISTERS(REGIMM, BGTZ) | REGISTERS(COP0, BGTZL) | REGISTER(JALX);
+    return branches >> bits(word, 31, 26) & 1 || (word & 0xfc00003e) == 0x08;
 }
 
 static bool step_transfer(struct tracker *tracker, uint32_t word, enum opcode opcode)
@@ -138,7 +144,7 @@ static bool step_transfer(struct tracker *tracker, uint32_t word, enum opcode op
 static void step_data(struct tracker *tracker, uint32_t word, enum opcode opcode)
 {
     unsigned rt = bits(word, 20, 16), rd = bits(word, 15, 11);
-    struct value source = tracker_get(tracker, bits(word, 25, 21));
+    unsigned rs = bits(word, 25, 21);
     uint64_t immediate = sign_extend(word, 16);
     bool loads_pointer = opcode == (tracker->code->target->pointer_bytes == 8 ? LD : LW);
 
@@ -146,13 +152,16 @@ static void step_data(struct tracker *tracker, uint32_t word, enum opcode opcode
         step_special(tracker, word);
     else if (opcode == ADDIU || opcode == DADDIU || opcode == LUI)
         tracker_set(tracker, rt,
-                    tracker_offset(tracker, source, opcode == LUI ? immediate << 16 : immediate));
+                    tracker_offset(tracker, tracker_get(tracker, rs),
+                                   opcode == LUI ? immediate << 16 : immediate));
     else if (opcode == ORI)
-        tracker_set(tracker, rt, tracker_insert(tracker, source, UINT64_MAX, bits(word, 15, 0)));
+        tracker_set(
+            tracker, rt,
+            tracker_insert(tracker, tracker_get(tracker, rs), UINT64_MAX, bits(word, 15, 0)));
     else if ((opcode == LW || opcode == LD) && rt == GP)
         return; /* it is restored to what it was */
     else if (loads_pointer)
-        tracker_set(tracker, rt, tracker_load(tracker, source, immediate));
+        tracker_set(tracker, rt, tracker_load(tracker, tracker_get(tracker, rs), immediate));
     else if (opcode == SPECIAL2)
         tracker_forget(tracker, rd);
     else if (opcode == SPECIAL3)
@@ -172,8 +181,9 @@ static void step(struct tracker *tracker)
     tracker->condition = (unsigned)tracker->carried;
     tracker->carried = 0;
 
-    if (!(is_release_6(target) && step_compact_branch(tracker, word, opcode)) &&
-        !step_transfer(tracker, word, opcode))
+    if (is_release_6(target) && step_compact_branch(tracker, word, opcode))
+        return;
+    if (!may_transfer(word) || !step_transfer(tracker, word, opcode))
         step_data(tracker, word, opcode);
 }
 
@@ -183,12 +193,6 @@ static void enter(struct tracker *tracker)
     tracker_set(tracker, RA, value_of_kind(VALUE_RETURN_ADDRESS));
     tracker_set(tracker, T9, constant(tracker->code->start));
     tracker_set_global_pointer(tracker, GP);
-}
-
-static bool may_transfer(uint32_t word)
-{
-    const uint64_t branches = REGISTERS(REGIMM, BGTZ) | REGISTERS(COP0, BGTZL) | REGISTER(JALX);
-    return branches >> bits(word, 31, 26) & 1 || (word & 0xfc00003e) == 0x08;
 }
 
 static size_t skip(const struct tracker *tracker, size_t limit)

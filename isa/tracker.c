@@ -9,10 +9,9 @@
    branches come too late for that, so a guessed target has to wait. FINAL knows the labels of the
    backward branches as well. */
 #include "isa/tracker.h"
+#include "isa/tracker_labels.h"
 
 enum {
-    /* Labels not yet reached. Branches beyond this many carry no values. */
-    MAX_LABELS = 256,
     /* A switch's first cases may all lie in a .cold part, so several are tried. */
     TABLE_ENTRIES_TRIED = 4,
     /* Only a real step can tell the padding at the end of a span from code. */
@@ -20,11 +19,6 @@ enum {
 };
 
 enum pass { SKIM, FORWARD, FINAL };
-
-struct label {
-    uint64_t address;
-    struct registers *registers;
-};
 
 /* What a transfer does to the registers, which happens after its delay slot. */
 struct transfer {
@@ -46,80 +40,20 @@ struct flow {
     uint64_t table; /* of the latest switch; it may lie among the instructions */
     bool has_switch;
     struct registers at_switch; /* what its cases start with */
-
-    /* By address. Those before `next_label` lie behind the walk, and wait for the final pass. */
-    struct label labels[MAX_LABELS];
-    size_t label_count, next_label;
-    /* Entries from `label_count` to `pool_used` keep their registers, for reuse. */
-    struct registers pool[MAX_LABELS];
-    size_t pool_used;
+    struct labels labels;
 };
-
-static void copy_registers(struct registers *to, const struct registers *from)
-{
-    to->known = from->known;
-    for (uint64_t rest = from->known; rest; rest &= rest - 1) {
-        int i = __builtin_ctzll(rest);
-        to->number[i] = from->number[i];
-        to->kind[i] = from->kind[i];
-    }
-}
-
-static void merge_registers(struct registers *to, const struct registers *from)
-{
-    to->known &= from->known;
-    for (uint64_t rest = to->known; rest; rest &= rest - 1) {
-        int i = __builtin_ctzll(rest);
-        if (to->number[i] != from->number[i] || to->kind[i] != from->kind[i])
-            to->known &= ~REGISTER(i);
-    }
-}
-
-static void leave_label(struct tracker *tracker, uint64_t address)
-{
-    struct flow *flow = tracker->flow;
-    bool behind = address <= tracker->address;
-    if (behind && flow->pass == FINAL)
-        return;
-
-    size_t at = flow->next_label;
-    while (at > 0 && flow->labels[at - 1].address >= address)
-        at--;
-    while (at < flow->label_count && flow->labels[at].address < address)
-        at++;
-    if (at < flow->label_count && flow->labels[at].address == address) {
-        merge_registers(flow->labels[at].registers, &tracker->registers);
-        return;
-    }
-    if (flow->label_count == MAX_LABELS || (behind && flow->next_label >= MAX_LABELS / 2))
-        return;
-
-    struct registers *registers = flow->label_count < flow->pool_used
-                                      ? flow->labels[flow->label_count].registers
-                                      : &flow->pool[flow->pool_used++];
-    for (size_t i = flow->label_count++; i > at; i--)
-        flow->labels[i] = flow->labels[i - 1];
-    flow->labels[at] = (struct label){address, registers};
-    flow->next_label += behind;
-    copy_registers(registers, &tracker->registers);
-}
 
 static void reach_label(struct tracker *tracker)
 {
-    struct flow *flow = tracker->flow;
-    struct label label = flow->labels[flow->next_label];
-    if (label.address == tracker->address) {
-        if (tracker->adrift)
-            copy_registers(&tracker->registers, label.registers);
-        else
-            merge_registers(&tracker->registers, label.registers);
-        tracker->adrift = false;
-        tracker->conditional_write.condition = 0;
-    }
-    flow->label_count--;
-    for (size_t i = flow->next_label; i < flow->label_count; i++)
-        flow->labels[i] = flow->labels[i + 1];
-    flow->labels[flow->label_count] = label;
+    struct label label = labels_take_next(&tracker->flow->labels);
+    if (label.address != tracker->address)
+        return;
+    if (tracker->adrift)
+        registers_copy(&tracker->registers, label.registers);
+    else
+        registers_merge(&tracker->registers, label.registers);
+    tracker->adrift = false;
+    tracker->conditional_write.condition = 0;
 }
 
 static void complete_transfer(struct tracker *tracker, const struct transfer *transfer)
@@ -135,17 +69,18 @@ static void complete_transfer(struct tracker *tracker, const struct transfer *tr
         tracker->adrift = transfer->ends_path;
         return;
     }
-    if (transfer->has_label)
-        leave_label(tracker, transfer->label);
+    bool behind = transfer->label <= tracker->address;
+    if (transfer->has_label && !(behind && flow->pass == FINAL))
+        labels_leave(&flow->labels, transfer->label, behind, &tracker->registers);
     if (transfer->is_switch) {
-        copy_registers(&flow->at_switch, &tracker->registers);
+        registers_copy(&flow->at_switch, &tracker->registers);
         flow->has_switch = true;
     }
     if (!transfer->ends_path)
         return;
     /* Unless a label says better, what follows is a case, a loop's body or a landing pad. */
     if (flow->has_switch)
-        copy_registers(&tracker->registers, &flow->at_switch);
+        registers_copy(&tracker->registers, &flow->at_switch);
     else
         tracker_forget_all(tracker, tracker->machine->call_clobbered);
     tracker->conditional_write.condition = 0;
@@ -395,8 +330,7 @@ static void walk_span(struct tracker *tracker, const struct code_span *span)
     while (tracker->left > 0 && !flow->stopped) {
         if (flow->pass == SKIM)
             skip(tracker);
-        while (flow->next_label < flow->label_count &&
-               flow->labels[flow->next_label].address <= tracker->address)
+        while (labels_are_due(&flow->labels, tracker->address))
             reach_label(tracker);
         step(tracker);
         if (tracker->size == 0) {
@@ -424,7 +358,7 @@ static void start_pass(struct tracker *tracker)
     tracker->left = 0;
     tracker->flow->last_call_returns_to = tracker->flow->table = UINT64_MAX;
     tracker->flow->has_switch = tracker->flow->waiting = tracker->flow->stopped = false;
-    tracker->flow->next_label = 0;
+    labels_rewind(&tracker->flow->labels);
 }
 
 static void walk(struct tracker *tracker)
@@ -452,7 +386,7 @@ static void tracker_init(struct tracker *tracker, struct flow *flow, const struc
     flow->pass = FINAL;
     flow->waiting = true;
     flow->emit_from = 0;
-    flow->label_count = flow->pool_used = 0;
+    labels_init(&flow->labels);
 }
 
 void tracker_scan(const struct machine *machine, const struct code *code,

@@ -91,7 +91,7 @@ class Symbols:
         self.starts = sorted(self.sizes)
         self.sections = [range(int(start, 16), int(start, 16) + int(size, 16))
                          for name, start, size in re.findall(
-                             r"(\S+) +PROGBITS +(\w+) \w+ (\w+) \w+ +W?AX",
+                             r"(\S+) +[A-Z]+ +(\w+) \w+ (\w+) \w+ +W?AX",
                              output_of("readelf", "-SW", image)) if "plt" not in name]
 
     def add_untyped(self, called: set[int]) -> None:
@@ -142,7 +142,7 @@ def read_listing(text: str, symbols: Symbols) -> Listing:
             callee, holder = symbols.entered_at(address), symbols.holding(address)
             if callee is not None and CALL.fullmatch(mnemonic):
                 listing.calls.add((caller, callee))
-            elif holder is None:
+            elif holder is None or symbols.names.get(holder, "").endswith("_from_thumb"):
                 listing.to_stub.add(caller)
             else:
                 listing.jumps.add((caller, holder))
