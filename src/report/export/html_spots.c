@@ -199,8 +199,7 @@ static void put_bins(struct json_writer *writer, const struct analysis *analysis
     }
     output_discard(&text);
     instruction_rows_deinit(&decoder.rows);
-    if (decoder.printer)
-        printer_destroy(decoder.printer);
+    printer_destroy(decoder.printer);
 }
 
 void html_put_spots(struct json_writer *writer, const struct ledger *ledger,

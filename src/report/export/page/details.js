@@ -71,8 +71,10 @@ class Details {
         figure("Self", formatShare(model.share(routine.self)),
           model.formatTime(routine.self) + error),
         figure("Total (estimate)", formatShare(model.share(routine.total)),
-          model.formatTime(routine.total)),
-        figure("Samples", formatCount(routine.samples), ""));
+          model.formatTime(routine.total)));
+    }
+    if (model.profile.totalTime > 0 && model.profile.rate !== null) {
+      figures.append(figure("Samples", formatCount(routine.samples), ""));
     }
     let each = routine.calls ? "" : "none recorded";
     if (routine.calls && routine.total) {
