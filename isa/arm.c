@@ -307,15 +307,17 @@ static void step_thumb_narrow(struct tracker *tracker, uint32_t half)
     }
 }
 
-/* Thumb-1 code for ARMv4T calls through a register with a BL to a BX of its own. */
-static bool calls_local_bx(struct tracker *tracker, uint64_t target)
+/* Thumb-1 code for ARMv4T calls through a register with a BL to a lone BX. */
+static bool calls_lone_bx(struct tracker *tracker, uint64_t target)
 {
-    uint64_t distance = target - tracker->address;
-    if (distance >= tracker->left || tracker->left - distance < 2)
+    const struct code *code = tracker->code;
+    uint64_t stored;
+    if (!code->memory || !code->memory->read_constant(code->memory->context, target, 2, &stored))
         return false;
-    uint32_t half = (uint32_t)load_uint(tracker->bytes + distance, 2,
-                                        code_is_big_endian(tracker->code->target));
-    if (target >= tracker->code->end || (half & 0xff87) != 0x4700 || bits(half, 6, 3) >= SP)
+    uint32_t half = code_is_big_endian(code->target) == code->target->big_endian
+                        ? (uint16_t)stored
+                        : __builtin_bswap16((uint16_t)stored);
+    if ((half & 0xff87) != 0x4700 || bits(half, 6, 3) >= SP)
         return false;
     tracker_call_through(tracker, get(tracker, bits(half, 6, 3)), LR);
     return true;
@@ -331,7 +333,7 @@ static void step_thumb_branch(struct tracker *tracker, uint32_t word)
     if (bit(word, 14) && !bit(word, 12))
         tracker_call(tracker, target & ~UINT64_C(3), LR);
     else if (bit(word, 14)) {
-        if (!calls_local_bx(tracker, target))
+        if (!calls_lone_bx(tracker, target))
             tracker_call(tracker, target + 1, LR);
     } else if (bit(word, 12))
         tracker_jump(tracker, target + 1);

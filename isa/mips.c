@@ -1,11 +1,12 @@
-/* MIPS, 32 and 64 bits, up to release 6. MIPS16 and microMIPS are other encodings. */
+/* MIPS, 32 and 64 bits, up to release 6. */
 #include "isa/tracker.h"
 
 #include <elf.h>
 
 enum { ZERO = 0, T9 = 25, GP = 28, RA = 31 };
-enum { COMPRESSED = 'c' };
-enum { FLAG_MICROMIPS = 0x02000000, ARCHITECTURE_32R6 = 9 };
+enum { ARCHITECTURE_32R6 = 9 };
+/* MIPS16 and microMIPS are other encodings, which would read as false calls. */
+enum { FLAGS_COMPRESSED = 0x06000000 };
 
 enum opcode {
     SPECIAL = 0x00,
@@ -175,7 +176,7 @@ static void step(struct tracker *tracker)
 {
     const struct target *target = tracker->code->target;
     uint32_t word;
-    if (tracker->mode == COMPRESSED || !tracker_fetch(tracker, 4, target->big_endian, &word))
+    if (!tracker_fetch(tracker, 4, target->big_endian, &word))
         return;
     enum opcode opcode = bits(word, 31, 26);
     tracker->condition = (unsigned)tracker->carried;
@@ -197,7 +198,7 @@ static void enter(struct tracker *tracker)
 
 static size_t skip(const struct tracker *tracker, size_t limit)
 {
-    if (tracker->mode == COMPRESSED || is_release_6(tracker->code->target))
+    if (is_release_6(tracker->code->target))
         return 0;
     return skip_words(tracker, limit, tracker->code->target->big_endian, may_transfer);
 }
@@ -210,7 +211,6 @@ static const struct machine machine = {
     .zero = REGISTER(ZERO),
     .call_bytes = 4,
     .delay_slot_bytes = 4,
-    .odd_address_mode = COMPRESSED,
 };
 
 TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
@@ -218,15 +218,14 @@ TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
 static bool matches(const struct target *target)
 {
     return (target->machine == EM_MIPS || target->machine == EM_MIPS_RS3_LE) &&
-           !(target->flags & FLAG_MICROMIPS);
+           !(target->flags & FLAGS_COMPRESSED);
 }
 
 static struct opcodes_setup opcodes(const struct target *target, char mode)
 {
+    (void)mode;
     bool new_abi = target->pointer_bytes == 8 || target->flags & EF_MIPS_ABI2;
-    const char *architecture = mode == COMPRESSED     ? "mips:16"
-                               : is_release_6(target) ? "mips:isa64r6"
-                                                      : "mips:isa64r2";
+    const char *architecture = is_release_6(target) ? "mips:isa64r6" : "mips:isa64r2";
     return (struct opcodes_setup){architecture, new_abi ? "gpr-names=64" : "gpr-names=32",
                                   target->big_endian};
 }
@@ -239,7 +238,6 @@ const struct isa isa_mips = {
     .description = "MIPS, 32 and 64 bits, in either byte order",
     .matches = matches,
     .find_call = find_call,
-    .odd_address_mode = COMPRESSED,
     .global_pointer_symbol = "_gp",
     .stub_names = stub_names,
     .direct_call_before = direct_call_before,

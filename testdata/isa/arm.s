@@ -156,6 +156,18 @@
 	.ltorg
 	end_function
 
+/* ARMv4T has no BLX. The BX is part of the call, but looks like a jump of its own as well. */
+	.thumb_func
+	function by_way_of_bx
+	ldr	r3, =first
+	bl	1f
+	calls_to first
+	pop	{r4, pc}
+	.ltorg
+1:	bx	r3
+	tail_calls_unknown
+	end_function
+
 	.thumb_func
 	function far_jump
 	bl	1f

@@ -48,7 +48,7 @@ static bool has_record(const struct fixture *fixture, struct record wanted)
     return false;
 }
 
-/* Whatever the shortcut reports must be what the scan found. */
+/* Whatever function the shortcut leads to must be what the scan found. */
 static bool shortcut_finds(const struct fixture *fixture, const struct extent *extent,
                            const struct static_call *call)
 {
@@ -59,12 +59,13 @@ static bool shortcut_finds(const struct fixture *fixture, const struct extent *e
     bool found = image->isa->direct_call_before &&
                  image->isa->direct_call_before(&image->target, &code.spans[code.span_count - 1],
                                                 call->return_address, &site);
-    if (found) {
+    uint32_t callee = found ? call_index_destination(fixture->index, site.target) : NO_INDEX;
+    if (callee != NO_INDEX) {
         assert_int_equal(call->kind, CALL_DIRECT);
-        assert_int_equal(call_index_destination(fixture->index, site.target), call->callee);
+        assert_int_equal(callee, call->callee);
     }
     free(spans.items);
-    return found;
+    return callee != NO_INDEX;
 }
 
 static void check_calls(const struct fixture *fixture)
