@@ -26,8 +26,13 @@ libnios_gprof_a_SOURCES += \
 	src/read/payload.c \
 	src/read/payload.h \
 	src/read/payload_checks.c \
-	src/read/producers.c \
 	src/read/producers.h \
+	src/read/producers/bsd.c \
+	src/read/producers/debuggers.c \
+	src/read/producers/glibc.c \
+	src/read/producers/nios.c \
+	src/read/producers/producer.h \
+	src/read/producers/registry.c \
 	src/read/read.c \
 	src/read/target_memory.h
 

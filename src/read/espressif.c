@@ -4,7 +4,6 @@
 #include "src/read/payload.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 /* The partition: the file's length, 12 reserved bytes, the file, and erased flash. */
 
@@ -90,8 +89,8 @@ static bool find_item(struct line *line)
 
 static bool claims_line(struct line line)
 {
-    return line_after(line, "_") && find_item(&line) &&
-           (take_label(&line, "magic: gmon") || take_label(&line, fields[OFFSET].label));
+    return line_ends_with(line, "_gprof: magic: gmon") ||
+           line_ends_with(line, "_gprof: record: call-graph");
 }
 
 /* A group counts only if it has all its bins, since it does not say which were lost. */

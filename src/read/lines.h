@@ -7,6 +7,7 @@
 #include "nios-gprof/memory.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* Printable ASCII, not terminated; valid until the next line is taken. */
 struct line {
@@ -46,6 +47,15 @@ static inline const char *line_after(struct line line, const char *marker)
         if ((size_t)(line.end - at) >= size && memcmp(at, marker, size) == 0)
             return at + size;
     return NULL;
+}
+
+/* In either case. Far cheaper than a search, for a test that every line of a log must pass. */
+static inline bool line_ends_with(struct line line, const char *text)
+{
+    size_t size = strlen(text);
+    return (size_t)(line.end - line.start) >= size &&
+           (line.end[-1] | ' ') == (text[size - 1] | ' ') &&
+           strncasecmp(line.end - size, text, size) == 0;
 }
 
 /* Takes the next run of characters other than space off the front of `rest`. */

@@ -42,10 +42,10 @@ bool prefix_strip(const struct prefix *prefix, struct line *line)
     struct line rest = {at, line->end}, word;
     if (prefix->ends_in_number)
         line_take_word(&rest, &word);
-    if (!line_take_word(&rest, &word))
-        return false;
-    line->start = word.start;
-    return true;
+    while (rest.start < rest.end && *rest.start == ' ')
+        rest.start++;
+    line->start = rest.start;
+    return rest.start < rest.end;
 }
 
 bool listing_restarts(const struct listing *listing, const uint8_t *bytes, size_t size)

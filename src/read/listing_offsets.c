@@ -324,7 +324,9 @@ static bool take(struct listing *listing, struct line line)
     struct row row;
     if (state->ended)
         return false;
-    if (parse_row(state, line, &row))
+    /* A lost line ending leaves a second row where the text should be. */
+    if (parse_row(state, line, &row) &&
+        (length_of(row.text) < 2 * state->line_bytes || !resembles_row(state, row.text)))
         return take_row(listing, &row);
     if (line.end[-1] == '*' && (length_of(line) == 1 || strchr(" ]>", line.end[-2]))) {
         state->repeating = true;

@@ -64,6 +64,7 @@ static const char *decode_exact(const char *at, const char *end, struct data_lin
         return end;
     }
     unsigned size = 0, most = MIN(LINE_BYTES, (end - at) / 3);
+#pragma GCC unroll 4
     for (; size < most; at += 3) {
         int byte = hex_pair(at + 1);
         if ((byte | -(at[0] ^ ' ')) < 0)

@@ -6,19 +6,17 @@ enum { LINE_BYTES = 20 };
 
 static bool opens(struct line line)
 {
-    return line_after(line, "Dump profiling data start") ||
-           line_after(line, "DUMP PROFILING DATA START");
+    return line_ends_with(line, "Dump profiling data start");
 }
 
 static bool closes(struct line line)
 {
-    return line_after(line, "Dump profiling data finish") ||
-           line_after(line, "DUMP PROFILING DATA FINISH");
+    return line_ends_with(line, "Dump profiling data finished");
 }
 
 static bool claims_line(struct line line)
 {
-    return line_after(line, "D") && (opens(line) || closes(line));
+    return opens(line) || closes(line);
 }
 
 static size_t line_size(const struct payload *payload, size_t index)

@@ -22,18 +22,6 @@ void payload_deinit(struct payload *payload)
     free(payload->holes.items);
 }
 
-uint8_t *payload_extend(struct payload *payload, uint64_t size, uint32_t line)
-{
-    size_t offset = payload->bytes.count;
-    payload->too_large |= size > MAX_DECODED_BYTES - offset;
-    if (payload->too_large)
-        return NULL;
-    *ARRAY_PUSH(&payload->lines) = (struct payload_line){offset, line};
-    ARRAY_RESERVE(&payload->bytes, offset + size);
-    payload->bytes.count += size;
-    return payload->bytes.items + offset;
-}
-
 void payload_repeat(struct payload *payload, size_t period, uint64_t size, uint32_t line)
 {
     uint8_t *room = size ? payload_extend(payload, size, line) : NULL;

@@ -27,7 +27,18 @@ void payload_deinit(struct payload *payload);
 void payload_clear(struct payload *payload);
 
 /* Room for `size` more bytes that stand on this line, or NULL past the limit. */
-uint8_t *payload_extend(struct payload *payload, uint64_t size, uint32_t line);
+static inline uint8_t *payload_extend(struct payload *payload, uint64_t size, uint32_t line)
+{
+    size_t offset = payload->bytes.count;
+    payload->too_large |= size > MAX_DECODED_BYTES - offset;
+    if (payload->too_large)
+        return NULL;
+    *ARRAY_PUSH(&payload->lines) = (struct payload_line){offset, line};
+    ARRAY_RESERVE(&payload->bytes, offset + size);
+    payload->bytes.count += size;
+    return payload->bytes.items + offset;
+}
+
 /* Adds what the last `period` bytes hold again and again, for `size` bytes. */
 void payload_repeat(struct payload *payload, size_t period, uint64_t size, uint32_t line);
 void payload_add_hole(struct payload *payload, uint64_t size, uint32_t line);

@@ -94,7 +94,9 @@ static size_t drop_doubled(struct payload *payload, const struct reading *readin
 {
     bool ascending = true;
     for (size_t i = 1; i < count; i++)
-        ascending &= arcs[i - 1].arc.from < arcs[i].arc.from;
+        ascending &=
+            arcs[i - 1].arc.from < arcs[i].arc.from ||
+            (arcs[i - 1].arc.from == arcs[i].arc.from && arcs[i - 1].arc.self < arcs[i].arc.self);
     if (ascending)
         return count;
     SORT_BY(arcs, count, arc.self);
