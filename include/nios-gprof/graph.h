@@ -37,12 +37,13 @@ struct graph_tally {
 
 struct graph {
     const struct analysis *analysis;
+    const struct selection *selection;
     struct graph_node *nodes; /* one per function of the image */
     uint32_t node_count;
     struct graph_cycle *cycles; /* cycle i is printed as <cycle i+1> */
     uint32_t cycle_count;
 
-    /* The analysis's arcs, less those that -k discards. Node n's calls are
+    /* The analysis's arcs, as far as graph_keeps_arc. Node n's calls are
        arcs[first_out[n] .. first_out[n + 1]); the arcs into it are those whose indices stand in
        arcs_in[first_in[n] .. first_in[n + 1]). */
     const struct arc *arcs;
@@ -58,9 +59,20 @@ struct graph {
     struct arc *filtered_arcs; /* `arcs`, if they are not the analysis's */
 };
 
+/* The graph borrows the analysis and the selection. */
 void graph_init(struct graph *graph, const struct analysis *analysis,
                 const struct selection *selection);
 void graph_deinit(struct graph *graph);
+
+static inline bool graph_has_arcs(const struct graph *graph, uint32_t node)
+{
+    return graph->first_in[node] < graph->first_in[node + 1] ||
+           graph->first_out[node] < graph->first_out[node + 1];
+}
+
+/* False for an arc that -k discards, and for one of the profiler's that was only seen in the code:
+   those would tie unrelated functions into a cycle through mcount. */
+bool graph_keeps_arc(const struct graph *graph, const struct arc *arc);
 
 /* The callee's own and inherited time (its whole cycle's, if it is in one) that an arc carries to
    the caller; nothing within a cycle or from a function to itself. */

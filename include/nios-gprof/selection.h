@@ -43,8 +43,7 @@ enum mark { MARK_INCLUDED = 1 << 0, MARK_EXCLUDED = 1 << 1, MARK_WITH_CALLEES = 
 
 /* What the symspecs that match a function ask for; 0 if none does. */
 unsigned selection_marks(const struct selection *selection, enum filter filter, uint32_t function);
-/* True if any symspec was given for the filter. */
-bool selection_is_used(const struct selection *selection, enum filter filter);
+/* By -k, and by -q and -Q with a from/to. */
 bool selection_has_arc(const struct selection *selection, uint32_t caller, uint32_t callee);
 
 #endif

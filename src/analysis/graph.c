@@ -3,20 +3,30 @@
 
 #include "nios-gprof/sort.h"
 
-static void select_arcs(struct graph *graph, const struct selection *selection)
+bool graph_keeps_arc(const struct graph *graph, const struct arc *arc)
 {
-    const struct analysis *analysis = graph->analysis;
-    graph->arcs = analysis->arcs.items;
-    graph->arc_count = analysis->arcs.count;
-    if (!selection_is_used(selection, FILTER_ARCS))
-        return;
-    graph->arcs = graph->filtered_arcs = NEW_ARRAY(struct arc, analysis->arcs.count);
-    graph->arc_count = 0;
-    for (size_t i = 0; i < analysis->arcs.count; i++) {
-        const struct arc *arc = &analysis->arcs.items[i];
-        if (selection_has_arc(selection, arc->caller, arc->callee))
-            graph->filtered_arcs[graph->arc_count++] = *arc;
+    const struct function *functions = graph->analysis->image->functions;
+    if (arc->count == 0 &&
+        (functions[arc->caller].flags | functions[arc->callee].flags) & FUNCTION_PROFILER)
+        return false;
+    return selection_has_arc(graph->selection, arc->caller, arc->callee);
+}
+
+/* The arcs are copied only if some have to go. */
+static void select_arcs(struct graph *graph)
+{
+    const struct arc *all = graph->arcs = graph->analysis->arcs.items;
+    size_t count = graph->analysis->arcs.count, kept = 0;
+    while (kept < count && graph_keeps_arc(graph, &all[kept]))
+        kept++;
+    if (kept < count) {
+        graph->arcs = graph->filtered_arcs = NEW_ARRAY(struct arc, count);
+        memcpy(graph->filtered_arcs, all, kept * sizeof *all);
+        for (size_t i = kept; i < count; i++)
+            if (graph_keeps_arc(graph, &all[i]))
+                graph->filtered_arcs[kept++] = all[i];
     }
+    graph->arc_count = kept;
 }
 
 static void index_arcs(struct graph *graph)
@@ -63,13 +73,15 @@ static void rank_calls(struct graph *graph)
 void graph_init(struct graph *graph, const struct analysis *analysis,
                 const struct selection *selection)
 {
-    *graph = (struct graph){.analysis = analysis, .node_count = analysis->image->function_count};
+    *graph = (struct graph){.analysis = analysis,
+                            .selection = selection,
+                            .node_count = analysis->image->function_count};
     graph->nodes = NEW_ZEROED(struct graph_node, graph->node_count);
-    select_arcs(graph, selection);
+    select_arcs(graph);
     index_arcs(graph);
     rank_calls(graph);
     graph_find_cycles(graph);
-    graph_propagate(graph, selection);
+    graph_propagate(graph);
 }
 
 void graph_deinit(struct graph *graph)

@@ -7,6 +7,6 @@
 /* Sets `bottom_up`, the cycles and their members, and each node's cycle. */
 void graph_find_cycles(struct graph *graph);
 /* Sets the tallies, and from them every time and the cycles' calls. */
-void graph_propagate(struct graph *graph, const struct selection *selection);
+void graph_propagate(struct graph *graph);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <strings.h>
 
 struct query {
     const char *file, *name; /* NULL for any */
@@ -18,19 +19,43 @@ static bool is_slash(char character)
     return character == '/' || character == '\\';
 }
 
-/* A relative pattern may leave out leading directories. */
+/* A path that is read from its end, one name at a time. */
+struct path_reader {
+    const char *path, *name;
+    size_t length;
+};
+
+/* Passes over "." and over what ".." cancels, which out-of-tree builds leave in their paths. */
+static bool previous_name(struct path_reader *reader)
+{
+    for (size_t cancelled = 0; reader->name > reader->path;) {
+        const char *end = reader->name;
+        while (end > reader->path && is_slash(end[-1]))
+            end--;
+        for (reader->name = end; reader->name > reader->path && !is_slash(reader->name[-1]);)
+            reader->name--;
+        reader->length = end - reader->name;
+        if (reader->length <= 2 && strspn(reader->name, ".") >= reader->length)
+            cancelled += reader->length == 2;
+        else if (cancelled == 0)
+            return true;
+        else
+            cancelled--;
+    }
+    return false;
+}
+
+/* A relative pattern may leave out leading directories. Windows ignores letter case. */
 static bool path_matches(const char *pattern, const char *path)
 {
-    while (pattern[0] == '.' && is_slash(pattern[1]))
-        pattern += 2;
-    size_t length = strlen(pattern), path_length = strlen(path);
-    if (length > path_length)
-        return false;
-    const char *tail = path + path_length - length;
-    for (size_t i = 0; i < length; i++)
-        if (pattern[i] != tail[i] && !(is_slash(pattern[i]) && is_slash(tail[i])))
+    struct path_reader wanted = {pattern, strchr(pattern, '\0'), 0};
+    struct path_reader found = {path, strchr(path, '\0'), 0};
+    bool any = false, is_windows = *path && path[1] == ':';
+    for (; previous_name(&wanted); any = true)
+        if (!previous_name(&found) || wanted.length != found.length ||
+            (is_windows ? strncasecmp : strncmp)(wanted.name, found.name, found.length) != 0)
             return false;
-    return tail == path || is_slash(tail[-1]);
+    return any && !(is_slash(*pattern) && (!is_slash(*path) || previous_name(&found)));
 }
 
 static bool source_matches(const struct query *query, const struct source_file *file, uint32_t line)

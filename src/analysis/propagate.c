@@ -19,8 +19,9 @@ static bool is_profiler(const struct graph *graph, uint32_t node)
     return graph->analysis->image->functions[node].flags & FUNCTION_PROFILER;
 }
 
-static void start_tallies(struct graph *graph, const struct selection *selection)
+static void start_tallies(struct graph *graph)
 {
+    const struct selection *selection = graph->selection;
     const struct analysis *analysis = graph->analysis;
     graph->tallies = NEW_ZEROED(struct graph_tally, (size_t)graph->node_count + graph->cycle_count);
     for (uint32_t node = 0; node < graph->node_count; node++) {
@@ -123,8 +124,9 @@ static bool keeps(const struct selection *selection, enum filter filter, uint32_
     return keeps_caller || !selection_is_narrowed(selection, filter);
 }
 
-static void pass_symspecs_down(struct graph *graph, const struct selection *selection)
+static void pass_symspecs_down(struct graph *graph)
 {
+    const struct selection *selection = graph->selection;
     cuts *cut = NEW_ZEROED(cuts, graph->node_count);
     struct heritage heritage = {0};
     uint32_t group = NO_INDEX;
@@ -206,8 +208,9 @@ static void pass_time_up(struct graph *graph)
     }
 }
 
-static void convert_to_time(struct graph *graph, const struct selection *selection)
+static void convert_to_time(struct graph *graph)
 {
+    const struct selection *selection = graph->selection;
     const struct analysis *analysis = graph->analysis;
     for (uint32_t index = 0; index < graph->node_count; index++) {
         struct graph_node *node = &graph->nodes[index];
@@ -223,11 +226,11 @@ static void convert_to_time(struct graph *graph, const struct selection *selecti
     }
 }
 
-void graph_propagate(struct graph *graph, const struct selection *selection)
+void graph_propagate(struct graph *graph)
 {
-    start_tallies(graph, selection);
+    start_tallies(graph);
     count_cycle_calls(graph);
-    pass_symspecs_down(graph, selection);
+    pass_symspecs_down(graph);
     pass_time_up(graph);
-    convert_to_time(graph, selection);
+    convert_to_time(graph);
 }

@@ -135,11 +135,6 @@ bool selection_is_narrowed(const struct selection *selection, enum filter filter
     return selection->filters[filter].narrowed;
 }
 
-bool selection_is_used(const struct selection *selection, enum filter filter)
-{
-    return selection->filters[filter].rules.count > 0;
-}
-
 unsigned selection_marks(const struct selection *selection, enum filter filter, uint32_t function)
 {
     const uint8_t *marks = selection->filters[filter].marks;

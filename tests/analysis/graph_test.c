@@ -121,6 +121,23 @@ TEST(the_profilers_time_is_not_inherited)
     finish(&fixture);
 }
 
+TEST(static_calls_of_the_profiler_close_no_cycle)
+{
+    struct fixture fixture;
+    start(&fixture, 3);
+    fixture.image.functions[2].flags = FUNCTION_PROFILER;
+    call(&fixture, 0, 1, 5);
+    call(&fixture, 1, 2, 0);
+    call(&fixture, 2, 0, 0);
+    call(&fixture, 2, 1, 1);
+    const struct graph *graph = build(&fixture);
+
+    assert_int_equal(graph->cycle_count, 0);
+    assert_int_equal(graph->arc_count, 2);
+    assert_int_equal(graph->nodes[1].calls, 6);
+    finish(&fixture);
+}
+
 enum { DEEP = 1000000 };
 
 static const struct graph *build_chain(struct fixture *fixture, bool closed)
@@ -207,6 +224,7 @@ int main(void)
         cmocka_unit_test(callers_share_a_callee_by_their_calls),
         cmocka_unit_test(a_cycle_is_one_callee),
         cmocka_unit_test(the_profilers_time_is_not_inherited),
+        cmocka_unit_test(static_calls_of_the_profiler_close_no_cycle),
         cmocka_unit_test(depth_costs_no_stack),
         cmocka_unit_test(cycles_are_mutual_reach_and_all_time_arrives_at_the_roots),
     };

@@ -128,6 +128,22 @@ class DifferentialTest(harness.TestCase):
         self.compare("-e", "leaf")
         self.compare("-E", "leaf")
 
+    def test_long_and_input_options(self):
+        program, specs = random_program(random.Random(7))
+        program.install(self)
+        name, other = specs[:2]
+        self.write("arguments", f"-p{name}\n-z  a.out\n")
+        symbols = {**program.elf.addresses, "end": program.elf.here}
+        self.write("symbols", "".join(f"{symbols[symbol]:08x} T {symbol}\n" for symbol in symbols))
+        for options in [f"--flat-profile={name}", f"--no-flat-profile={name}", f"--graph={name}",
+                        f"--no-graph={other}", f"--time={name}", f"--no-time={other}",
+                        f"--exec-counts={name}", f"--no-exec-counts={name}", "--traditional",
+                        "--display-unused", "--print-path --width=60", "--function-ordering",
+                        "--demangle=gnu-v3", "--demangle=java", "--no-demangle --demangle",
+                        "-O magic", "--file-format=auto", "-p -S symbols", "@arguments",
+                        "a.out gmon.out gmon.out", "-zp", "-q -Q -p", "-P -p"]:
+            self.compare(*options.split())
+
     def test_other_units(self):
         program = Program().functions("main work last").sample("work", 4096)
         program.call("main", "work", 2).install(self, rate=1, unit="bytes")
@@ -179,6 +195,7 @@ class DifferentialTest(harness.TestCase):
             specs = sorted(set(self.profile_compiled(rng))) + list(sources)
             with self.subTest(seed=seed):
                 self.compare()
+                self.compare("-a")
                 for _ in range(10):
                     # These two list the labels that GNU gprof takes for functions.
                     self.compare(*(option for option in random_options(rng, specs)

@@ -53,8 +53,16 @@ class SymspecTest(harness.TestCase):
 
     def test_windows_paths(self):
         self.install_drivers()
-        for symspec in ("log.c", "fw/log.c", "C:\\fw\\log.c", "C:/fw/log.c:emit"):
+        for symspec in ("log.c", "fw/log.c", "C:\\fw\\log.c", "c:/FW/Log.c:emit"):
             self.assertEqual(self.chosen(symspec), ["emit", "emit.part.0"], symspec)
+
+    def test_paths_of_an_out_of_tree_build(self):
+        program = Program("/proj/build").function("init", "../src/./a.c").function("other", "b.c")
+        program.install(self)
+        for symspec in ("/proj/src/a.c", "proj/src/a.c", "../src/a.c", "src//a.c:"):
+            self.assertEqual(self.chosen(symspec), ["init"], symspec)
+        for symspec in ("build/src/a.c", "/src/a.c", "A.c", "../."):
+            self.refusal(f"-p{symspec}")
 
     def test_clones_and_aliases(self):
         self.install_drivers()

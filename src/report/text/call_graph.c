@@ -159,8 +159,7 @@ static bool has_entry(const struct printer *printer, uint32_t entry)
     if (!printer->listing->citations[entry].printed)
         return false;
     return printer->context->options->show_unused || entry >= graph->node_count ||
-           tally->calls > 0 || tally->self * tally->share > 0 ||
-           has_relatives(&printer->relatives, entry);
+           tally->self * tally->share > 0 || graph_has_arcs(graph, entry);
 }
 
 static void put_headings(struct output *output, const struct report_context *context)

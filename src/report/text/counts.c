@@ -15,7 +15,7 @@ static void put_count(struct output *output, const struct report_context *contex
     put_string(output, ": (");
     put_printable(output, context->image->functions[place->function].symbol);
     put_char(output, ':');
-    put_hex(output, execution->address);
+    put_hex(output, execution->address == UINT64_MAX ? 0 : execution->address);
     put_string(output, ") ");
     put_uint(output, execution->count, 0);
     put_string(output, " executions\n");

@@ -93,28 +93,27 @@ static void add_samples(const struct collector *collector)
 
 static void set_line_keys(struct executions *executions)
 {
-    ARRAY(uint32_t) ranks = {0}; /* by file index, from 1 */
-    ARRAY(struct ranked) files = {0};
-    for (size_t i = 0; i < executions->count; i++) {
-        const struct source_file *file = executions->items[i].place.file;
-        while (file && ranks.count <= file->index)
-            *ARRAY_PUSH(&ranks) = 0;
-        if (file && !ranks.items[file->index]) {
-            ranks.items[file->index] = 1;
-            *ARRAY_PUSH(&files) = (struct ranked){0, file->location, file->index};
-        }
-    }
-    rank_by_name(files.items, files.count);
-    for (size_t i = 0; i < files.count; i++)
-        ranks.items[files.items[i].item] = i + 1;
-    for (size_t i = 0; i < executions->count; i++) {
-        const struct place *place = &executions->items[i].place;
-        if (place->file)
-            executions->items[i].line_key =
-                (uint64_t)ranks.items[place->file->index] << 32 | place->line;
-    }
-    free(ranks.items);
-    free(files.items);
+    struct execution *items = executions->items;
+    size_t file_limit = 0;
+    for (size_t i = 0; i < executions->count; i++)
+        if (items[i].place.file)
+            file_limit = MAX(file_limit, (size_t)items[i].place.file->index + 1);
+
+    struct ranked *files = NEW_ARRAY(struct ranked, file_limit);
+    for (uint32_t index = 0; index < file_limit; index++)
+        files[index] = (struct ranked){0, "", index};
+    for (size_t i = 0; i < executions->count; i++)
+        if (items[i].place.file)
+            files[items[i].place.file->index].name = items[i].place.file->location;
+    rank_by_name(files, file_limit);
+    for (size_t rank = 0; rank < file_limit; rank++)
+        files[rank].key = rank + 1;
+    SORT_BY(files, file_limit, item);
+
+    for (size_t i = 0; i < executions->count; i++)
+        if (items[i].place.file)
+            items[i].line_key = files[items[i].place.file->index].key << 32 | items[i].place.line;
+    free(files);
 }
 
 /* Blocks belong to -l, unless they are all that the profile holds. */

@@ -92,7 +92,7 @@ static void add_callees(struct pieces *pieces, const struct report_context *cont
         const struct arc *arc = &site->arc;
         struct arc_time ticks = graph_arc_ticks(context->graph, arc);
         if (ticks.self + ticks.children == 0 || context->graph->nodes[arc->caller].calls == 0 ||
-            !selection_has_arc(context->selection, arc->caller, arc->callee))
+            !graph_keeps_arc(context->graph, arc))
             continue;
         struct place place = place_at(context->image, arc->caller, site->address, NULL);
         struct place entry = place_of_entry(context->image, arc->caller);

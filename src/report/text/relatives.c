@@ -11,7 +11,7 @@ static void index_sites(struct relatives *relatives, const struct report_context
     relatives->first_site = NEW_ZEROED(uint32_t, (size_t)context->graph->node_count + 1);
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const struct arc *arc = &analysis->sites.items[i].arc;
-        if (selection_has_arc(context->selection, arc->caller, arc->callee)) {
+        if (graph_keeps_arc(context->graph, arc)) {
             *ARRAY_PUSH(&relatives->sites) = (struct callee_site){arc->callee, i};
             relatives->first_site[arc->callee + 1]++;
         }
@@ -36,25 +36,6 @@ void relatives_deinit(struct relatives *relatives)
     free(relatives->first_site);
 }
 
-/* The profiler's routines are cited only where calls would otherwise go missing. */
-static bool is_shown(const struct relatives *relatives, const struct arc *arc)
-{
-    return arc->count > 0 || !(is_hidden(relatives->listing->context, FILTER_GRAPH, arc->caller) ||
-                               is_hidden(relatives->listing->context, FILTER_GRAPH, arc->callee));
-}
-
-bool has_relatives(const struct relatives *relatives, uint32_t function)
-{
-    const struct graph *graph = relatives->graph;
-    for (uint32_t out = graph->first_out[function]; out < graph->first_out[function + 1]; out++)
-        if (is_shown(relatives, &graph->arcs[out]))
-            return true;
-    for (uint32_t in = graph->first_in[function]; in < graph->first_in[function + 1]; in++)
-        if (is_shown(relatives, &graph->arcs[graph->arcs_in[in]]))
-            return true;
-    return false;
-}
-
 static uint64_t cost_key(const struct graph *graph, const struct arc *arc)
 {
     if (graph->tallies[arc->caller].group == graph->tallies[arc->callee].group)
@@ -66,9 +47,8 @@ static uint64_t cost_key(const struct graph *graph, const struct arc *arc)
 static void add(struct relatives *relatives, const struct arc *arc, uint32_t function,
                 uint32_t calling_line)
 {
-    if (is_shown(relatives, arc))
-        *ARRAY_PUSH(&relatives->list) =
-            (struct relative){cost_key(relatives->graph, arc), arc->count, function, calling_line};
+    *ARRAY_PUSH(&relatives->list) =
+        (struct relative){cost_key(relatives->graph, arc), arc->count, function, calling_line};
 }
 
 /* With -l, each source line that calls a function is a caller of its own. */

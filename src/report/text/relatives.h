@@ -40,7 +40,6 @@ void relatives_deinit(struct relatives *relatives);
 void relatives_above(struct relatives *relatives, uint32_t function);
 /* Callees or a cycle's members, the dearest first. */
 void relatives_below(struct relatives *relatives, uint32_t entry);
-bool has_relatives(const struct relatives *relatives, uint32_t function);
 
 /* Starts loading what the entries after `by_number[position]` will need. */
 void relatives_look_ahead(const struct relatives *relatives, size_t position);

@@ -79,9 +79,7 @@ bool is_listed_when_unused(const struct graph *graph, uint32_t function)
 {
     const struct analysis *analysis = graph->analysis;
     return !(analysis->image->functions[function].flags & (FUNCTION_IMPORT | FUNCTION_PSEUDO)) ||
-           analysis->samples[function] > 0 ||
-           graph->first_in[function] < graph->first_in[function + 1] ||
-           graph->first_out[function] < graph->first_out[function + 1];
+           analysis->samples[function] > 0 || graph_has_arcs(graph, function);
 }
 
 bool is_hidden(const struct report_context *context, enum filter filter, uint32_t function)
