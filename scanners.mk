@@ -32,6 +32,7 @@ libnios_gprof_a_SOURCES += \
 check_PROGRAMS += \
 	tests/isa/fixtures_test \
 	tests/isa/nios_test \
+	tests/isa/registry_test \
 	tests/property/isa_test
 
 END_TO_END_TESTS += \

@@ -24,6 +24,7 @@ from collections.abc import Iterator
 
 Pair = tuple[int, int]
 
+RUNS = 50
 PROGRAM = """\
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,8 +143,10 @@ def read_listing(text: str, symbols: Symbols) -> Listing:
             callee, holder = symbols.entered_at(address), symbols.holding(address)
             if callee is not None and CALL.fullmatch(mnemonic):
                 listing.calls.add((caller, callee))
-            elif holder is None or symbols.names.get(holder, "").endswith("_from_thumb"):
+            elif holder is None:
                 listing.to_stub.add(caller)
+            elif veneer := re.fullmatch("__(.*)_from_thumb", symbols.names.get(holder, "")):
+                listing.jumps.update((caller, entry) for entry in symbols.addresses[veneer[1]])
             else:
                 listing.jumps.add((caller, holder))
     return listing
@@ -189,6 +192,15 @@ def least_processor_time(runs: int, *command: object) -> float:
     return min(once() for _ in range(runs))
 
 
+def scan_time(*command: object) -> float:
+    """The stage of the run that scans and resolves, by the program's own clock."""
+    log = subprocess.run([*map(str, command), "-d"], text=True, stdout=subprocess.DEVNULL,
+                         stderr=subprocess.PIPE).stderr
+    stage = re.search(r"([\d.]+) s\] attributing.*\n.*\[ *([\d.]+) s\]", log)
+    assert stage, log
+    return max(float(stage[2]) - float(stage[1]), 0.0001)
+
+
 def explanation(pair: Pair, listing: Listing, symbols: Symbols) -> str:
     if pair in listing.jumps:
         return "jump"
@@ -207,12 +219,13 @@ def compare(arguments: argparse.Namespace, image: pathlib.Path, objdump: str,
     others = {pair: explanation(pair, listing, symbols) for pair in ours - listing.calls}
     counts = collections.Counter(others.values())
     gnu = gnu_pairs(arguments.gprof, image, symbols, scratch)
-    our_time, their_time = least_processor_time(20, *scan), least_processor_time(
-        3, objdump, "-d", image)
+    our_times = min(scan_time(*scan) for _ in range(RUNS)), least_processor_time(RUNS, *scan)
+    their_time = least_processor_time(RUNS // 10, objdump, "-d", image)
 
     cells = [image.name, len(listing.calls), len(listing.calls & ours), len(listing.calls & gnu),
              *(counts[kind] for kind in ("jump", "register", "stub", "unexplained")),
-             f"{1000 * our_time:.1f}", f"{1000 * their_time:.0f}", f"{their_time / our_time:.0f}x"]
+             f"{1000 * their_time:.0f}",
+             *(f"{1000 * time:.1f} ({their_time / time:.0f}x)" for time in our_times)]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
     if arguments.verbose:
         missed = {pair: "missed" for pair in listing.calls - ours}
@@ -244,7 +257,7 @@ def main() -> int:
              for image, _, objdump in (word.partition(":") for word in arguments.images)]
 
     print("| Image | Call pairs | Found | GNU gprof | Jump | Register | Stub "
-          "| Unexplained | Scan, ms | objdump, ms | Ratio |\n|---" + "|--:" * 10 + "|")
+          "| Unexplained | objdump, ms | Scan, ms | Whole run, ms |\n|---" + "|--:" * 10 + "|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = pathlib.Path(folder)
         results = [compare(arguments, image, objdump, scratch)
