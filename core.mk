@@ -10,6 +10,7 @@ libnios_gprof_a_SOURCES += \
 	include/nios-gprof/isa.h \
 	include/nios-gprof/ledger.h \
 	include/nios-gprof/lines.h \
+	include/nios-gprof/look_ahead.h \
 	include/nios-gprof/memory.h \
 	include/nios-gprof/outline.h \
 	include/nios-gprof/output.h \
@@ -81,9 +82,7 @@ libnios_gprof_a_SOURCES += \
 
 bin_PROGRAMS = nios-gprof
 nios_gprof_SOURCES = src/cli/main.c
-nios_gprof_LDADD =
-nios_gprof_LDFLAGS = -Wl,--whole-archive,libnios-gprof.a,--no-whole-archive
-nios_gprof_DEPENDENCIES = libnios-gprof.a
+nios_gprof_LDADD = libnios-gprof.a
 
 check_PROGRAMS += \
 	tests/analysis/flow_test \

@@ -195,8 +195,10 @@ static enum symbol_kind kind_of(const asymbol *symbol)
         return SYMBOL_OTHER;
     if (symbol->flags & BSF_FUNCTION)
         return SYMBOL_FUNCTION;
-    /* COFF names each input section with a symbol that starts with a dot. */
-    return (section->flags & SEC_CODE) && symbol->name[0] != '.' ? SYMBOL_LABEL : SYMBOL_OTHER;
+    /* libbfd does not mark COFF's static functions, and COFF names each input section with a symbol
+       that starts with a dot. */
+    bool names_code = (section->flags & SEC_CODE) && symbol->name[0] != '.';
+    return names_code && !symbol_is_marker(symbol->name) ? SYMBOL_FUNCTION : SYMBOL_OTHER;
 }
 
 void object_file_read_symbols(struct image *image)

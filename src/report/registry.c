@@ -1,7 +1,6 @@
 #include "nios-gprof/report.h"
 
-extern const struct report report_info, report_arcs;
-__attribute__((weak)) extern const struct report report_flat, report_graph, report_counts,
+extern const struct report report_info, report_arcs, report_flat, report_graph, report_counts,
     report_source, report_function_order, report_file_order, report_disassembly, report_baseline,
     report_html, report_json, report_csv, report_dot, report_callgrind, report_pprof, report_folded;
 
@@ -16,10 +15,7 @@ static const struct report *const reports[] = {
 
 const struct report *report_at(size_t index)
 {
-    for (size_t i = 0; i < COUNT_OF(reports); i++)
-        if (reports[i] && index-- == 0)
-            return reports[i];
-    return NULL;
+    return index < COUNT_OF(reports) ? reports[index] : NULL;
 }
 
 const struct report *report_named(const char *name)

@@ -6,7 +6,7 @@ import subprocess
 import harness
 
 IMAGES = harness.TESTDATA / "images"
-LINES = {"first": "4", "second": "5", "start": "6"}
+LINES = {"first": "4", "second": "5", "start": "6", "uncalled": "7"}
 
 
 class Images(harness.TestCase):
