@@ -51,6 +51,8 @@ static bool path_matches(const char *pattern, const char *path)
     struct path_reader wanted = {pattern, strchr(pattern, '\0'), 0};
     struct path_reader found = {path, strchr(path, '\0'), 0};
     bool any = false, is_windows = *path && path[1] == ':';
+    if (*pattern && is_slash(wanted.name[-1]))
+        return false; /* "main.c/" is an arc */
     for (; previous_name(&wanted); any = true)
         if (!previous_name(&found) || wanted.length != found.length ||
             (is_windows ? strncasecmp : strncmp)(wanted.name, found.name, found.length) != 0)

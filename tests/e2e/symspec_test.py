@@ -61,7 +61,7 @@ class SymspecTest(harness.TestCase):
         program.install(self)
         for symspec in ("/proj/src/a.c", "proj/src/a.c", "../src/a.c", "src//a.c:"):
             self.assertEqual(self.chosen(symspec), ["init"], symspec)
-        for symspec in ("build/src/a.c", "/src/a.c", "A.c", "../."):
+        for symspec in ("build/src/a.c", "/src/a.c", "A.c", "../.", "a.c/"):
             self.refusal(f"-p{symspec}")
 
     def test_clones_and_aliases(self):
