@@ -60,6 +60,7 @@ EXTRA_DIST += \
 	testdata/fuzz/gmon/bsd-sum-with-spare-bins \
 	testdata/fuzz/gmon/cut-bsd-arc \
 	testdata/fuzz/gmon/last-arc-like-padding \
+	testdata/logs/make \
 	testdata/logs/refuse-cut-in-histogram.log \
 	testdata/logs/refuse-garbled-digit.log \
 	testdata/logs/refuse-lost-line.log \

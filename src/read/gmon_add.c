@@ -105,9 +105,9 @@ static const char *byte_order(bool big_endian)
     return big_endian ? "big-endian" : "little-endian";
 }
 
-static struct error *other_target(const struct reading *reading, struct gmon_form form)
+static struct error *other_target(const struct reading *reading, const struct image *image,
+                                  struct gmon_form form)
 {
-    const struct image *image = reading->options->image;
     return error_with_hint(
         error_create("%s: the profile does not belong to %s: it is from a %u-bit %s program, and "
                      "the image is %u-bit %s",
@@ -145,8 +145,8 @@ struct error *gmon_add(struct reading *reading, struct gmon *gmon)
         .block_records = gmon->block_records,
     };
     struct error *error = check_layout(reading, gmon->form);
-    if (!error && !producer_correct(gmon, &evidence, &source) && !reading->options->force)
-        error = other_target(reading, gmon->form);
+    if (!error && !producer_correct(gmon, &evidence, &source) && image && !reading->options->force)
+        error = other_target(reading, image, gmon->form);
     if (!error)
         error = add_histograms(&gmon->records, &evidence, reading->input->name);
     if (!error && gmon->records.calls_incomplete)

@@ -80,7 +80,7 @@ static void take_callee(struct walk *walk, const uint32_t *callee)
     const struct target *target = reading_target(walk->reading);
     /* The vendor's files for Nios II have the address of the call, not the one after it. */
     uint32_t call_bytes = target && target->machine == EM_RISCV ? 0 : 4;
-    uint32_t arc[NODE_WORDS];
+    uint32_t arc[NODE_WORDS] = {0};
     for (uint32_t at = callee[LAST_WORD]; at && visit(walk, at, "an arc", arc); at = arc[NEXT]) {
         if (arc[LAST_WORD] == 0) {
             damage(walk, at, "an arc", "has no calls, so a pointer was overwritten");
@@ -96,7 +96,7 @@ static void take_callee(struct walk *walk, const uint32_t *callee)
 static void take_arcs(struct walk *walk)
 {
     const struct read_options *options = walk->reading->options;
-    uint32_t size = walk->block[TABLE_END] - walk->block[TABLE], callee[NODE_WORDS];
+    uint32_t size = walk->block[TABLE_END] - walk->block[TABLE], callee[NODE_WORDS] = {0};
     const uint8_t *table = bytes_at(walk, walk->block[TABLE], size);
     if (!table) {
         damage(walk, walk->block[TABLE], "the table of callees", outside);
@@ -176,13 +176,13 @@ static void keep_better(struct walk *best, struct walk other)
 }
 
 /* A pointer that the image fixes shows whether it is the one that ran. */
-static struct error *check_image(const struct walk *walk)
+static struct error *check_image(const struct reading *reading, const struct walk *walk)
 {
     static const struct {
         const char *symbol;
         enum word word;
     } fixed[] = {{"__mcount_fn_head", TABLE}, {"stext", LOW}, {"etext", HIGH}};
-    const struct read_options *options = walk->reading->options;
+    const struct read_options *options = reading->options;
     uint64_t value;
     for (size_t i = 0; options->image && !options->force && i < COUNT_OF(fixed); i++)
         if (image_symbol_value(options->image, fixed[i].symbol, &value) &&
@@ -190,7 +190,7 @@ static struct error *check_image(const struct walk *walk)
             return error_with_hint(
                 error_create("%s: the dump does not belong to %s: it has %s at 0x%" PRIx32
                              ", and the image at 0x%" PRIx64,
-                             walk->reading->input->name, options->image->path, fixed[i].symbol,
+                             reading->input->name, options->image->path, fixed[i].symbol,
                              walk->block[fixed[i].word], value),
                 "name the executable that ran, or use --force to report all the same");
     return NULL;
@@ -198,7 +198,7 @@ static struct error *check_image(const struct walk *walk)
 
 static struct error *add_walk(struct reading *reading, struct walk *walk)
 {
-    struct error *error = check_image(walk);
+    struct error *error = check_image(reading, walk);
     if (!error)
         error = payload_add(&walk->payload, reading);
     payload_deinit(&walk->payload);
@@ -275,9 +275,10 @@ static struct error *read_regions(struct reading *reading, const struct target_m
         "build the BSP with hal.enable_gprof, and dump .rwdata, .bss and the heap");
 }
 
+/* A last resort, since a console log may show S-records on their way to a boot monitor. */
 static struct error *read_records(struct reading *reading)
 {
-    if (!reading_next_dump(reading))
+    if (!hex_records_claim(reading) || !reading_next_dump(reading))
         return NULL;
     struct target_memory memory = {0};
     struct error *error = hex_records_load(&memory, reading);
@@ -288,5 +289,5 @@ static struct error *read_records(struct reading *reading)
     return error;
 }
 
-const struct envelope memory_records_envelope = {"memory dump in hex records", hex_records_claim,
+const struct envelope memory_records_envelope = {"memory dump in hex records",
                                                  .read = read_records};

@@ -1,6 +1,5 @@
 #include "src/read/lines.h"
 
-#include "nios-gprof/bytes.h"
 #include "src/read/limits.h"
 
 enum { ESCAPE = 0x1b, BELL = 0x07, DELETE = 0x7f };
@@ -53,13 +52,10 @@ static bool ends_line(uint8_t byte)
 
 static inline const uint8_t *skip_printable(const uint8_t *at, const uint8_t *end)
 {
-    typedef uint8_t chunk __attribute__((vector_size(16)));
-    for (; end - at >= (ptrdiff_t)sizeof(chunk); at += sizeof(chunk)) {
-        chunk bytes;
+    for (text_chunk bytes; end - at >= (ptrdiff_t)sizeof bytes; at += sizeof bytes) {
         memcpy(&bytes, at, sizeof bytes);
-        bytes = (chunk)((chunk)(bytes - ' ') >= DELETE - ' ');
-        uint64_t first = load_uint((const uint8_t *)&bytes, 8, false);
-        uint64_t second = load_uint((const uint8_t *)&bytes + 8, 8, false);
+        bytes = (text_chunk)((text_chunk)(bytes - ' ') >= DELETE - ' ');
+        uint64_t first = chunk_half(bytes, 0), second = chunk_half(bytes, 1);
         if (first | second)
             return at + (first ? __builtin_ctzll(first) : 64 + __builtin_ctzll(second)) / 8;
     }
@@ -86,7 +82,8 @@ static const uint8_t *skip_escape(const uint8_t *at, const uint8_t *end)
 }
 
 /* Copies what is left of a line without its noise, and returns where it ends. */
-static const uint8_t *clean(struct lines *lines, const uint8_t *at, const uint8_t *end)
+static __attribute__((noinline)) const uint8_t *clean(struct lines *lines, const uint8_t *at,
+                                                      const uint8_t *end)
 {
     lines->cleaned.count = 0;
     for (;;) {
@@ -124,11 +121,16 @@ static bool take_line(struct lines *lines, struct line *line)
     lines->current = lines->next;
     lines->number = 1 + (lines->has_line_feeds ? lines->next.line_feeds : lines->next.returns);
     lines->too_long |= (uint64_t)(at - start) > MAX_LINE_BYTES;
-    for (; at < end && ends_line(*at); at++) {
-        lines->next.line_feeds += *at == '\n';
-        lines->next.returns += *at == '\r';
-    }
-    lines->next.offset = at - input->bytes;
+    struct line_position next = lines->next;
+    for (; at < end; at++)
+        if (*at == '\n')
+            next.line_feeds++;
+        else if (*at == '\r')
+            next.returns++;
+        else
+            break;
+    next.offset = at - input->bytes;
+    lines->next = next;
     return !lines->too_long;
 }
 

@@ -3,6 +3,7 @@
 #ifndef NIOS_GPROF_READ_LINES_H
 #define NIOS_GPROF_READ_LINES_H
 
+#include "nios-gprof/bytes.h"
 #include "nios-gprof/input.h"
 #include "nios-gprof/memory.h"
 
@@ -68,6 +69,15 @@ static inline bool line_take_word(struct line *rest, struct line *word)
         rest->start++;
     word->end = rest->start;
     return word->start < word->end;
+}
+
+/* Sixteen characters, on which the compiler works at once. */
+typedef uint8_t text_chunk __attribute__((vector_size(16)));
+
+/* The first or second eight, with the earliest in the lowest bits. */
+static inline uint64_t chunk_half(text_chunk chunk, unsigned half)
+{
+    return load_uint((const uint8_t *)&chunk + 8 * half, 8, false);
 }
 
 /* The complement of each hex digit's value, so that any other character has 0. */

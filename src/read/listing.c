@@ -107,7 +107,10 @@ static struct error *read_listing(struct listing *listing, const struct listing_
     if (syntax->finish)
         syntax->finish(listing);
     reading->envelope = &syntax->envelope;
-    return reading_next_dump(reading) ? payload_add(&listing->payload, reading) : NULL;
+    struct error *error =
+        reading_next_dump(reading) ? payload_add(&listing->payload, reading) : NULL;
+    payload_clear(&listing->payload);
+    return error;
 }
 
 static struct error *read_log(struct reading *reading)
@@ -118,6 +121,8 @@ static struct error *read_log(struct reading *reading)
         const struct listing_syntax *syntax = find_syntax(&listing, line);
         if (syntax)
             error = read_listing(&listing, syntax);
+        else if (listing.payload.earlier_bytes > MAX_FILE_BYTES)
+            error = payload_limit_error(&listing.payload, reading);
     }
     payload_deinit(&listing.payload);
     return error;

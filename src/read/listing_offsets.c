@@ -167,12 +167,12 @@ static bool resembles_row(const struct offset_state *state, struct line line)
 /* "PATH at 00000200:", under which NuttX counts from 0 again. */
 static bool take_heading(struct offset_state *state, struct line line)
 {
-    struct line number = {line.end, line.end - 1};
-    for (const char *after;
-         (after = line_after(line, " at ")) || (after = line_after(line, " AT "));)
-        number.start = line.start = after;
+    struct line number = {line.end - 1, line.end - 1};
+    while (number.start > line.start && hex_digit(number.start[-1]) >= 0)
+        number.start--;
     uint64_t base;
-    if (line.end[-1] != ':' || number.start >= number.end || !word_as_number(number, 16, &base))
+    if (*number.end != ':' || !line_ends_with((struct line){line.start, number.start}, " at ") ||
+        !word_as_number(number, 16, &base))
         return false;
     state->base = base;
     return true;

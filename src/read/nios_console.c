@@ -33,7 +33,7 @@ struct console {
 
 /* Lines */
 
-static bool is_pair(const char *at, const char *end)
+static inline bool is_pair(const char *at, const char *end)
 {
     return end - at >= 2 && hex_pair(at) >= 0 && (end - at == 2 || !isalnum((uint8_t)at[2]));
 }
@@ -54,6 +54,30 @@ static const char *skip_spaces(const char *at, const char *end)
     return at;
 }
 
+/* Decodes the 16 characters " hh hh hh hh hh " at once, or returns false. */
+static inline bool decode_five(const char *text, uint8_t *bytes)
+{
+    static const text_chunk is_space = {255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0, 0, 255};
+    text_chunk chunk;
+    memcpy(&chunk, text, sizeof chunk);
+    text_chunk is_letter = (text_chunk)((text_chunk)((chunk | ' ') - 'a') < 6);
+    text_chunk is_digit = (text_chunk)((text_chunk)(chunk - '0') < 10) | is_letter;
+    text_chunk fits = (is_digit & ~is_space) | ((text_chunk)(chunk == ' ') & is_space);
+    if (~(chunk_half(fits, 0) & chunk_half(fits, 1)))
+        return false;
+    text_chunk values = (chunk & 15) + (is_letter & 9);
+    uint64_t low = chunk_half(values, 0), high = chunk_half(values, 1);
+    /* Each character's value becomes the upper half of a byte, and the next one's the lower. */
+    low = low << 4 | low >> 8 | high << 56;
+    high = high << 4 | high >> 8;
+    bytes[0] = low >> 8;
+    bytes[1] = low >> 32;
+    bytes[2] = low >> 56;
+    bytes[3] = high >> 16;
+    bytes[4] = high >> 40;
+    return true;
+}
+
 /* Takes bytes for as long as they are spelled exactly as the runtime does. */
 static const char *decode_exact(const char *at, const char *end, struct data_line *data)
 {
@@ -63,9 +87,11 @@ static const char *decode_exact(const char *at, const char *end, struct data_lin
         data->is_empty = true;
         return end;
     }
-    unsigned size = 0, most = MIN(LINE_BYTES, (end - at) / 3);
-#pragma GCC unroll 4
-    for (; size < most; at += 3) {
+    unsigned size = 0;
+    for (; size + 5 <= LINE_BYTES && end - at > 3 * 5 && decode_five(at, data->bytes + size);
+         size += 5)
+        at += 3 * 5;
+    for (; size < LINE_BYTES && end - at >= 3; at += 3) {
         int byte = hex_pair(at + 1);
         if ((byte | -(at[0] ^ ' ')) < 0)
             break;
@@ -95,7 +121,9 @@ static bool decode(struct line *text, struct data_line *data, bool in_dump)
         text->start = end;
         return true;
     }
-    if (!resembles_data(*text, TELLING_PAIRS))
+    if (!resembles_data(
+            (struct line){text->start, text->start + MIN(end - text->start, 4 * LINE_BYTES)},
+            TELLING_PAIRS))
         return false;
     data->garbled = true;
     data->closes = end[-1] == '*';
@@ -334,7 +362,8 @@ static void append(struct console *console, const struct data_line *data)
 
 static struct error *take_data(struct console *console, const struct data_line *data)
 {
-    if (take_overflow_message(console, data))
+    if ((data->bytes[0] == overflow_message[0] || console->in_message) &&
+        take_overflow_message(console, data))
         return NULL;
     struct error *error = NULL;
     enum gmon_likeness likeness = GMON_UNLIKE;

@@ -8,6 +8,7 @@
 
 void payload_clear(struct payload *payload)
 {
+    payload->earlier_bytes += payload->bytes.count;
     payload->bytes.count = payload->lines.count = payload->holes.count = 0;
     error_destroy(payload->damage);
     payload->damage = NULL;
@@ -167,6 +168,15 @@ void payload_parse(struct payload *payload, const struct reading *reading, struc
     }
 }
 
+struct error *payload_limit_error(const struct payload *payload, const struct reading *reading)
+{
+    bool in_all = payload->earlier_bytes > MAX_FILE_BYTES;
+    return error_create("%s:%" PRIu32 ": %s larger than the limit of %" PRIu64 " MiB",
+                        reading->input->name, reading->lines.number,
+                        in_all ? "the dumps together are" : "the dump is",
+                        (in_all ? MAX_FILE_BYTES : MAX_DECODED_BYTES) / MEBIBYTE);
+}
+
 struct error *payload_finish(struct payload *payload, struct reading *reading, struct gmon *gmon)
 {
     if (gmon->fault[0]) {
@@ -182,9 +192,7 @@ struct error *payload_finish(struct payload *payload, struct reading *reading, s
     payload->damage = NULL;
     if (payload->too_large) {
         error_destroy(error);
-        error = error_create("%s:%" PRIu32 ": the dump is larger than the limit of %" PRIu64 " MiB",
-                             reading->input->name, payload_line_at(payload, SIZE_MAX),
-                             MAX_DECODED_BYTES / MEBIBYTE);
+        error = payload_limit_error(payload, reading);
     } else if (error) {
         error = reading_damage(reading, error);
     }

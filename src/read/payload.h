@@ -20,6 +20,8 @@ struct payload {
     ARRAY(struct payload_span) holes; /* zeros that stand for unreadable bytes, in order */
     struct error *damage;             /* the first that was seen */
     bool counted;                     /* the envelope would have shown a lost or doubled line */
+    uint64_t
+        earlier_bytes; /* of all before it, since a few lines of text can stand for very many */
     bool too_large;
 };
 
@@ -30,7 +32,8 @@ void payload_clear(struct payload *payload);
 static inline uint8_t *payload_extend(struct payload *payload, uint64_t size, uint32_t line)
 {
     size_t offset = payload->bytes.count;
-    payload->too_large |= size > MAX_DECODED_BYTES - offset;
+    payload->too_large |=
+        size > MAX_DECODED_BYTES - offset || payload->earlier_bytes > MAX_FILE_BYTES;
     if (payload->too_large)
         return NULL;
     *ARRAY_PUSH(&payload->lines) = (struct payload_line){offset, line};
@@ -63,6 +66,9 @@ void payload_parse(struct payload *payload, const struct reading *reading, struc
 /* Reports any damage, adds the records, and releases `gmon`. */
 MUST_CHECK struct error *payload_finish(struct payload *payload, struct reading *reading,
                                         struct gmon *gmon);
+
+MUST_CHECK struct error *payload_limit_error(const struct payload *payload,
+                                             const struct reading *reading);
 
 /* Looks for signs of a lost or doubled line where the envelope has none to offer, and takes away
    what cannot be trusted if there is any damage. */

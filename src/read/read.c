@@ -11,12 +11,12 @@
 static const struct envelope *const all_envelopes[] = {
     &gmon_file_envelope,
     &espressif_partition_envelope,
-    &memory_records_envelope,
     &raw_memory_envelope,
     &nios_console_envelope,
     &runtime_dump_envelope,
     &nuclei_console_envelope,
     &espressif_log_envelope,
+    &memory_records_envelope,
     &listing_envelope,
     &unusual_bsd_file_envelope,
     NULL,

@@ -29,7 +29,7 @@ CAPTURES = {
     "timestamps": each_line(lambda index, line: f"[{index * 3.7:9.3f}] {line}"),
     "ci log": each_line(lambda index, line: f"2027-01-02T10:{index % 60:02}:09.1234567Z {line}"),
     "rtt": each_line(lambda _, line: f"00> {line}"),
-    "other output": each_line(lambda index, line: line + "\nadc: 12 34 ab\ntick" * (index % 5 == 2)),
+    "other output": each_line(lambda at, line: line + "\nadc: 12 34 ab\ntick" * (at % 5 == 2)),
     "a session around it": lambda text: f"### boot ###\ndeadbeef\n$ dump\n{text}\ndone\n$ ",
 }
 
@@ -99,6 +99,9 @@ class Intact(Forms):
 
     def test_other_output_on_a_line_of_the_nios_dump(self):
         self.assert_right(self.forms()["###"].replace(" \n", " watchdog kicked\n", 3))
+
+    def test_a_download_echoed_ahead_of_the_dump(self):
+        self.assert_right("S1050000AABB95\nS9030000FC\n" + self.forms()["###"])
 
     def test_an_unrelated_listing_is_passed_over(self):
         other = self.listing("xxd", bytes(range(48)))
@@ -246,14 +249,15 @@ class Captures(harness.TestCase):
         for name, cause in (("cut-in-histogram", ":60: the dump stops here"),
                             ("garbled-digit", ":31: the line is garbled"),
                             ("lost-line", "16 bytes short; a line was probably lost"),
-                            ("no-dump", ":2: the log has no profile dump: the runtime had no space")):
+                            ("no-dump", "no profile dump: the runtime had no space")):
             self.assertIn(cause, self.refusal(self.image, self.logs / f"refuse-{name}.log"))
 
     def test_salvage_after_a_lost_line_has_the_calls_alone(self):
         lost = self.logs / "refuse-lost-line.log"
         self.assertEqual(self.arcs("--salvage", self.image, lost),
                          self.arcs(self.image, self.logs / "same-clean.log"))
-        self.assertEqual({row.self for row in self.flat("--salvage", self.image, lost).values()}, {0})
+        rows = self.flat("--salvage", self.image, lost)
+        self.assertEqual({row.self for row in rows.values()}, {0})
 
 
 if __name__ == "__main__":

@@ -51,7 +51,8 @@ class Layouts(reading.TestCase):
     def test_a_unit_stays_text(self):
         low = self.elf["main"]
         odd = harness.histogram(low, low + 64, {low: 640}, unit="a\x1b[2J")
-        self.assertIn("a?[2J", self.run_program("-b", "a.out", self.put(harness.gmon([odd]))).stdout)
+        self.put(harness.gmon([odd]))
+        self.assertIn("a?[2J", self.run_program("-b", "a.out", "input").stdout)
 
     def test_block_counts_after_a_word_or_a_size_t(self):
         for order, length in itertools.product("<>", "IQ"):

@@ -49,7 +49,7 @@ bool producer_correct(struct gmon *gmon, const struct evidence *evidence,
         source->end_symbol || (producer->is_linked && producer->is_linked(evidence));
     if (producer->correct)
         producer->correct(gmon, evidence);
-    return !evidence->image || producer->ignores_target_form ||
+    return producer->ignores_target_form ||
            (gmon->form.pointer_bytes == evidence->target.pointer_bytes &&
             gmon->form.big_endian == evidence->target.big_endian);
 }
