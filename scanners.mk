@@ -39,6 +39,9 @@ END_TO_END_TESTS += \
 	tests/e2e/zoo_test.py \
 	tests/e2e/disassembly_test.py
 
+dist_doc_DATA += \
+	docs/scanners.md
+
 EXTRA_DIST += \
 	tests/bench/scanners.py \
 	testdata/zoo \

@@ -142,6 +142,11 @@ static void jump_through(struct tracker *tracker, unsigned number)
         tracker_jump_through(tracker, tracker_get(tracker, number));
 }
 
+static bool is_padding(const struct tracker *tracker)
+{
+    return tracker->adrift && (tracker->left < 8 || load_uint(tracker->bytes + 4, 4, false) == 0);
+}
+
 static void apply(struct tracker *tracker, enum effect effect, uint32_t word, struct fields fields)
 {
     struct value a = tracker_get(tracker, fields.a);
@@ -173,7 +178,7 @@ static void apply(struct tracker *tracker, enum effect effect, uint32_t word, st
     case CALL:
         /* A word of zeros calls the start of its segment. */
         tracker->may_be_data = word == 0;
-        if (word != 0 || !tracker->adrift)
+        if (word != 0 || !is_padding(tracker))
             tracker_call(tracker, absolute_target(tracker->address, word), RA);
         break;
     case JMPI:

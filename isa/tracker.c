@@ -328,7 +328,7 @@ static void walk_span(struct tracker *tracker, const struct code_span *span)
     struct flow *flow = tracker->flow;
     start_span(tracker, span, 0);
     while (tracker->left > 0 && !flow->stopped) {
-        if (flow->pass == SKIM)
+        if (flow->pass == SKIM && tracker->machine->skip)
             skip(tracker);
         while (labels_are_due(&flow->labels, tracker->address))
             reach_label(tracker);

@@ -202,7 +202,7 @@ static void step(struct tracker *tracker)
 {
     if (skip_entry_mask(tracker))
         return;
-    struct instruction instruction = {.cursor = {tracker->bytes, tracker->left}};
+    struct instruction instruction = {.cursor = {.bytes = tracker->bytes, .size = tracker->left}};
     struct cursor *cursor = &instruction.cursor;
     enum opcode opcode = (uint8_t)cursor_uint(cursor, 1);
     const char *sizes =

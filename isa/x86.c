@@ -150,9 +150,12 @@ static bool step_move(struct tracker *tracker, const struct x86_instruction *dec
     if (opcode >> 3 == 0xb8 >> 3) {
         uint64_t number = immediate(tracker, decoded);
         tracker_set(tracker, embedded, constant(is_wide ? number : (uint32_t)number));
-    } else if (!is_wide && tracker->code->target->pointer_bytes == 8)
+        return true;
+    }
+    if (!is_wide && tracker->code->target->pointer_bytes == 8)
         return false;
-    else if (opcode == 0x8b || opcode == 0xa1)
+
+    if (opcode == 0x8b || opcode == 0xa1)
         tracker_set(tracker, opcode == 0xa1 ? AX : reg, rm_operand(tracker, decoded));
     else if (opcode == 0x8d)
         tracker_set(tracker, reg, effective_address(tracker, decoded));

@@ -91,9 +91,10 @@ static void open_opcodes(struct printer *printer, char mode)
     const bfd_arch_info_type *architecture =
         setup.architecture ? printer->library.bfd_scan_arch(setup.architecture) : NULL;
     printer->mode = mode;
-    if (architecture)
-        printer->print = printer->library.disassembler(architecture->arch, setup.big_endian,
-                                                       architecture->mach, NULL);
+    if (!architecture)
+        return;
+    printer->print = printer->library.disassembler(architecture->arch, setup.big_endian,
+                                                   architecture->mach, NULL);
     if (!printer->print)
         return;
 
