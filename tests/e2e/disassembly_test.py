@@ -82,6 +82,10 @@ class DisassemblyTest(harness.TestCase):
         self.assertEqual(listed("--disassemble=f7", "--disassemble=f6"), ["f6", "f7"])
         self.assertEqual(len(listed("--disassemble", "-z")), 12)
 
+    def test_without_samples_the_functions_that_ran_are_listed(self):
+        inputs = self.inputs({}, arcs=[(self.elf["main"] + 4, self.elf["leaf"], 1)])
+        self.assertEqual(HEADING.findall(self.listing("--disassemble", *inputs)), ["leaf", "main"])
+
     def test_without_a_profile_every_function_is_listed(self):
         listing = self.listing("--disassemble", "--no-profile", self.write("program", self.elf))
         self.assertEqual(HEADING.findall(listing), ["leaf", "other", "wrapper", "main"])

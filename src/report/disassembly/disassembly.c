@@ -35,16 +35,36 @@ static void keep_hot(struct candidates *candidates, const struct report_context 
     candidates->count = kept;
 }
 
-/* Without samples nothing is hot, so then all functions are listed. */
+static bool took_part_in_a_call(const struct graph *graph, uint32_t function)
+{
+    for (uint32_t i = graph->first_out[function]; i < graph->first_out[function + 1]; i++)
+        if (graph->arcs[i].count > 0)
+            return true;
+    return graph->nodes[function].calls > 0;
+}
+
+static bool has_calls(const struct graph *graph)
+{
+    for (size_t i = 0; i < graph->arc_count; i++)
+        if (graph->arcs[i].count > 0)
+            return true;
+    return false;
+}
+
+/* Without samples nothing is hot. Then those that ran are listed, and without calls either, all. */
 static void choose(struct candidates *candidates, const struct report_context *context)
 {
     const struct analysis *analysis = context->analysis;
-    bool only_hot = analysis->total_samples > 0 && !context->options->show_unused &&
-                    !selection_is_narrowed(context->selection, FILTER_DISASSEMBLY);
+    bool unasked = !context->options->show_unused &&
+                   !selection_is_narrowed(context->selection, FILTER_DISASSEMBLY);
+    bool only_hot = unasked && analysis->total_samples > 0;
+    bool only_called = unasked && !only_hot && has_calls(context->graph);
 
     for (uint32_t i = 0; i < context->image->function_count; i++)
         if (context->image->functions[i].extent != NO_INDEX &&
-            (analysis->samples[i] > 0 || !only_hot) && is_selected(context, FILTER_DISASSEMBLY, i))
+            (!only_hot || analysis->samples[i] > 0) &&
+            (!only_called || took_part_in_a_call(context->graph, i)) &&
+            is_selected(context, FILTER_DISASSEMBLY, i))
             *ARRAY_PUSH(candidates) = (struct candidate){analysis->samples[i], i};
     if (candidates->count > 1)
         qsort(candidates->items, candidates->count, sizeof *candidates->items, hottest_first);
