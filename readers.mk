@@ -1,4 +1,5 @@
 libnios_gprof_a_SOURCES += \
+	src/profile/overlaps.c \
 	src/profile/profile.c \
 	src/profile/tally.c \
 	src/profile/tally.h \
@@ -60,6 +61,7 @@ EXTRA_DIST += \
 	testdata/fuzz/gmon/bsd-sum-with-spare-bins \
 	testdata/fuzz/gmon/cut-bsd-arc \
 	testdata/fuzz/gmon/last-arc-like-padding \
+	testdata/fuzz/listing/offset-below-the-first \
 	testdata/logs/make \
 	testdata/logs/refuse-cut-in-histogram.log \
 	testdata/logs/refuse-garbled-digit.log \

@@ -76,6 +76,10 @@ void profile_finish(struct profile *profile);
    profile. */
 void profile_shift(struct profile *profile, uint64_t offset, unsigned pointer_bytes);
 
+/* Fills the empty `pieces` with a finished profile's histograms, cut so that any two ranges are
+   equal or apart. False if they are so already, or if their bins do not line up. */
+bool profile_split_overlaps(const struct profile *profile, struct profile *pieces);
+
 /* Bins of a whole number of bytes. */
 static inline struct bin_geometry bins_of_width(uint64_t bytes)
 {

@@ -252,8 +252,8 @@ static struct error *cannot_hold(const struct writer *writer, const char *what)
                         gmon_layout_name(writer->form), what);
 }
 
-struct error *profile_write(const struct profile *profile, const struct target *target,
-                            enum gmon_layout layout, struct output *output)
+static struct error *write_as_it_is(const struct profile *profile, const struct target *target,
+                                    enum gmon_layout layout, struct output *output)
 {
     struct writer writer = {profile, target, output,
                             .form = {layout == LAYOUT_AUTO ? LAYOUT_TAGGED : layout, GMON_VERSION,
@@ -279,4 +279,16 @@ struct error *profile_write(const struct profile *profile, const struct target *
         writer.form.layout = LAYOUT_BSD44;
     put_bsd(&writer);
     return NULL;
+}
+
+/* GNU gprof refuses ranges that overlap in part. */
+struct error *profile_write(const struct profile *profile, const struct target *target,
+                            enum gmon_layout layout, struct output *output)
+{
+    struct profile pieces = {0}, view = *profile;
+    if (profile_split_overlaps(profile, &pieces))
+        view.histograms = pieces.histograms;
+    struct error *error = write_as_it_is(&view, target, layout, output);
+    profile_deinit(&pieces);
+    return error;
 }

@@ -189,7 +189,7 @@ static uint64_t position_of(struct offset_state *state, const struct row *row, s
         if (word_as_number(row->offset, radixes[i], &value) && value - state->origin == expected)
             state->radix = radixes[i];
     unsigned radix = state->radix ? state->radix : is_octal(state->group_digits) ? 8 : 16;
-    return word_as_number(row->offset, expected ? radix : 16, &value)
+    return word_as_number(row->offset, expected ? radix : 16, &value) && value >= state->origin
                ? state->base + value - state->origin
                : UINT64_MAX;
 }
@@ -216,7 +216,8 @@ static void fill_gap(struct listing *listing, uint64_t position, bool closing)
     uint64_t gap = position - listing->payload.bytes.count;
     if (state->repeating && !state->unplaced && state->last_line_bytes == state->line_bytes &&
         (gap % state->line_bytes == 0 || closing)) {
-        const uint8_t *line = listing->payload.bytes.items + position - gap - state->line_bytes;
+        const uint8_t *line =
+            listing->payload.bytes.items + (listing->payload.bytes.count - state->line_bytes);
         state->doubtful |= memcmp(line, line + 2, state->line_bytes - 2) != 0;
         payload_repeat(&listing->payload, state->line_bytes, gap, state->last_line);
         return;
@@ -322,7 +323,7 @@ static bool take(struct listing *listing, struct line line)
 {
     struct offset_state *state = &listing->offsets;
     struct row row;
-    if (state->ended)
+    if (state->ended || listing->payload.too_large)
         return false;
     /* A lost line ending leaves a second row where the text should be. */
     if (parse_row(state, line, &row) &&

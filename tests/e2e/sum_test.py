@@ -39,12 +39,26 @@ class Sums(reading.TestCase):
         self.assertEqual(harness.parse_flat(run.stdout)["emit"][2:], (800, 6_000_000_000))
         self.assertNotRegex(run.stderr, "saturated|maximum")
 
-    def test_gnu_gprof_reads_them(self):
-        self.use(reading.program(harness.EM_386))
-        self.written("a.out", self.heavy(), "input")
+    def as_gnu_gprof_reads(self, *files):
+        self.written("a.out", *files)
         run = subprocess.run([self.need("gprof"), "-b", "-p", "a.out", "gmon.sum"],
                              cwd=self.folder, capture_output=True, text=True, check=True)
-        self.assertEqual(harness.parse_flat(run.stdout)["emit"][2:], (800, 6_000_000_000))
+        return harness.parse_flat(run.stdout)
+
+    def test_gnu_gprof_reads_them(self):
+        self.use(reading.program(harness.EM_386))
+        self.assertEqual(self.as_gnu_gprof_reads(self.heavy(), "input")["emit"][2:],
+                         (800, 6_000_000_000))
+
+    def test_gnu_gprof_reads_a_sum_of_overlapping_ranges(self):
+        self.use(reading.program(harness.EM_386))
+        main, parse, emit, flush, _ = (self.elf[name] for name in reading.NAMES)
+        self.put(harness.gmon([harness.histogram(main, emit + 8, {main: 100, emit + 4: 200}),
+                               harness.histogram(parse, flush, {parse: 400, emit + 4: 800}),
+                               harness.histogram(emit, emit + 4, {emit: 1600})]))
+        for rows in self.as_gnu_gprof_reads("input"), self.flat("a.out", "gmon.sum"):
+            self.assertEqual({name: row.self for name, row in rows.items()},
+                             {"main": 1, "parse": 4, "emit": 26})
 
     def test_a_saturated_bin_stays_marked(self):
         self.profile.bins[0] = 65535
