@@ -86,7 +86,7 @@ class Symbols:
                 self.addresses[fields[7]].add(address)
                 in_files[file, fields[7]] = address
         for (file, name), address in in_files.items():
-            owner = name.removesuffix(".cold")
+            owner = re.sub(r"\.cold(\.\d+)?$", "", name)
             if owner != name and self.addresses[owner]:
                 self.owners[address] = in_files.get((file, owner), max(self.addresses[owner]))
         self.starts = sorted(self.sizes)
