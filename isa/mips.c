@@ -144,11 +144,15 @@ static bool step_transfer(struct tracker *tracker, uint32_t word, enum opcode op
 
 static void step_data(struct tracker *tracker, uint32_t word, enum opcode opcode)
 {
+    enum { NOP = 0 };
+    const uint64_t may_write = writes_rt | REGISTERS(SPECIAL, SPECIAL3);
     unsigned rt = bits(word, 20, 16), rd = bits(word, 15, 11);
     unsigned rs = bits(word, 25, 21);
     uint64_t immediate = sign_extend(word, 16);
     bool loads_pointer = opcode == (tracker->code->target->pointer_bytes == 8 ? LD : LW);
 
+    if (!(may_write >> opcode & 1) || word == NOP)
+        return;
     if (opcode == SPECIAL)
         step_special(tracker, word);
     else if (opcode == ADDIU || opcode == DADDIU || opcode == LUI)

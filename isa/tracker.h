@@ -194,7 +194,8 @@ struct value tracker_insert(const struct tracker *tracker, struct value value, u
 
 static inline struct value tracker_get(const struct tracker *tracker, unsigned number)
 {
-    if (tracker->condition && tracker->condition == tracker->conditional_write.condition &&
+    if (__builtin_expect(tracker->condition, 0) &&
+        tracker->condition == tracker->conditional_write.condition &&
         number == tracker->conditional_write.number)
         return tracker->conditional_write.value;
     if (tracker->registers.known & REGISTER(number))
@@ -216,7 +217,21 @@ static inline void tracker_forget(struct tracker *tracker, unsigned number)
     tracker_forget_all(tracker, REGISTER(number));
 }
 
-void tracker_set(struct tracker *tracker, unsigned number, struct value value);
+static inline void tracker_set(struct tracker *tracker, unsigned number, struct value value)
+{
+    if (number >= TRACKED_REGISTERS || tracker->machine->zero & REGISTER(number))
+        return;
+    tracker_forget(tracker, number);
+    if (tracker->condition) {
+        tracker->conditional_write.condition = tracker->condition;
+        tracker->conditional_write.number = number;
+        tracker->conditional_write.value = value;
+    } else if (value.kind != VALUE_UNKNOWN) {
+        tracker->registers.known |= REGISTER(number);
+        tracker->registers.number[number] = value.number;
+        tracker->registers.kind[number] = (uint8_t)value.kind;
+    }
+}
 
 static inline void tracker_copy(struct tracker *tracker, unsigned to, unsigned from)
 {

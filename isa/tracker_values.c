@@ -66,19 +66,3 @@ struct value tracker_insert(const struct tracker *tracker, struct value value, u
     bool is_sum = value.kind == VALUE_INDEXED || value.kind == VALUE_COMPUTED;
     return is_sum ? value_of_kind(VALUE_COMPUTED) : unknown();
 }
-
-void tracker_set(struct tracker *tracker, unsigned number, struct value value)
-{
-    if (number >= TRACKED_REGISTERS || tracker->machine->zero & REGISTER(number))
-        return;
-    tracker_forget(tracker, number);
-    if (tracker->condition) {
-        tracker->conditional_write.condition = tracker->condition;
-        tracker->conditional_write.number = number;
-        tracker->conditional_write.value = value;
-    } else if (value.kind != VALUE_UNKNOWN) {
-        tracker->registers.known |= REGISTER(number);
-        tracker->registers.number[number] = value.number;
-        tracker->registers.kind[number] = (uint8_t)value.kind;
-    }
-}

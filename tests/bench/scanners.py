@@ -24,7 +24,7 @@ from collections.abc import Iterator
 
 Pair = tuple[int, int]
 
-RUNS = 50
+RUNS = 200
 PROGRAM = """\
 #include <stdio.h>
 #include <stdlib.h>
@@ -220,7 +220,7 @@ def compare(arguments: argparse.Namespace, image: pathlib.Path, objdump: str,
     counts = collections.Counter(others.values())
     gnu = gnu_pairs(arguments.gprof, image, symbols, scratch)
     our_times = min(scan_time(*scan) for _ in range(RUNS)), least_processor_time(RUNS, *scan)
-    their_time = least_processor_time(RUNS // 10, objdump, "-d", image)
+    their_time = least_processor_time(RUNS // 40, objdump, "-d", image)
 
     cells = [image.name, len(listing.calls), len(listing.calls & ours), len(listing.calls & gnu),
              *(counts[kind] for kind in ("jump", "register", "stub", "unexplained")),
