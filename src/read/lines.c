@@ -107,13 +107,22 @@ static __attribute__((noinline)) const uint8_t *clean(struct lines *lines, const
     }
 }
 
+static const uint8_t *skip_escapes(const uint8_t *at, const uint8_t *end)
+{
+    while (at < end && *at == ESCAPE)
+        at = skip_escape(at + 1, end);
+    return at;
+}
+
 static bool take_line(struct lines *lines, struct line *line)
 {
     const struct input *input = lines->input;
     const uint8_t *start = input->bytes + lines->next.offset, *end = input->bytes + input->size;
     const uint8_t *limit = start + MIN((uint64_t)(end - start), MAX_LINE_BYTES + 1);
-    const uint8_t *at = skip_printable(start, limit);
-    *line = (struct line){(const char *)start, (const char *)at};
+    /* A line with colour codes at most around it needs no copy. */
+    const uint8_t *text = skip_escapes(start, limit), *at = skip_printable(text, limit);
+    *line = (struct line){(const char *)text, (const char *)at};
+    at = skip_escapes(at, limit);
     if (at < limit && !ends_line(*at)) {
         at = clean(lines, start, limit);
         *line = (struct line){lines->cleaned.items, lines->cleaned.items + lines->cleaned.count};

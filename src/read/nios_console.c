@@ -297,6 +297,8 @@ static bool starts_dump(const struct console *console, const struct data_line *d
 {
     size_t count = console->blocks.count;
     const struct block *last = count ? &console->blocks.items[count - 1] : NULL;
+    if (last && !last->closed && data->is_empty)
+        return false;
     /* A target that resets in mid-dump starts the next one in mid-block. */
     bool repeats_header = last && data->size >= SAME_HEADER_BYTES &&
                           size_of(console->blocks.items) >= SAME_HEADER_BYTES &&

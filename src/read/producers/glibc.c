@@ -149,7 +149,8 @@ static bool espressif_wrote(const struct evidence *evidence)
 static bool espressif_bins(struct shape shape, struct bin_geometry *geometry)
 {
     *geometry = bins_of_width(4);
-    return shape.bin_count == round_up(round_up(shape.range, 4) / 4, 2) &&
+    /* Two bins over four bytes are a debugger's. */
+    return shape.bin_count > 2 && shape.bin_count == round_up(round_up(shape.range, 4) / 4, 2) &&
            runs_espressif(shape.target, shape.image);
 }
 
