@@ -364,7 +364,7 @@ static void append(struct console *console, const struct data_line *data)
 
 static struct error *take_data(struct console *console, const struct data_line *data)
 {
-    if ((data->bytes[0] == overflow_message[0] || console->in_message) &&
+    if ((data->bytes[0] == (uint8_t)overflow_message[0] || console->in_message) &&
         take_overflow_message(console, data))
         return NULL;
     struct error *error = NULL;
