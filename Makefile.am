@@ -12,6 +12,9 @@ $(opcodes_module): Makefile
 	$(AM_V_GEN)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-Bsymbolic -o $@ \
 		-Wl,-u,disassembler,-u,init_disassemble_info,-u,bfd_scan_arch \
 		$(OPCODES_LIBS) $(BFD_LIBS) -liberty -lz
+check_DATA = tests/property/$(opcodes_module)
+$(check_DATA): $(opcodes_module)
+	$(AM_V_at)$(MKDIR_P) $(@D) && ln -f $(opcodes_module) $@
 else
 AM_CPPFLAGS += -DOPCODES_LIBRARIES='"$(OPCODES_SONAME)"'
 endif
@@ -24,7 +27,7 @@ LDADD = libnios-gprof.a -lcmocka
 check_PROGRAMS =
 END_TO_END_TESTS =
 BUILT_SOURCES =
-CLEANFILES = $(opcodes_module)
+CLEANFILES = $(opcodes_module) $(check_DATA)
 EXTRA_DIST =
 dist_man_MANS =
 dist_doc_DATA =
@@ -32,9 +35,10 @@ dist_doc_DATA =
 TESTS = $(check_PROGRAMS) $(END_TO_END_TESTS)
 TEST_EXTENSIONS = .py
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
+LOG_COMPILER = $(SHELL) $(srcdir)/tests/support/run-cmocka
 PY_LOG_DRIVER = $(LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
-AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP TESTDATA='$(abs_srcdir)/testdata' \
+AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' \
 	NIOS_GPROF='$(abs_builddir)/nios-gprof$(EXEEXT)' PYTHONPATH='$(abs_srcdir)/tests/e2e';
 
 include core.mk

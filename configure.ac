@@ -51,7 +51,7 @@ AS_IF([test "${with_static_binutils:-no}" != no], [
 ])
 
 dnl bfd.h refuses to compile unless PACKAGE is defined, which AM_INIT_AUTOMAKE has seen to.
-AC_CHECK_HEADER([dis-asm.h], [], [NG_MISSING([dis-asm.h], [binutils-dev])])
+AC_CHECK_HEADER([dis-asm.h], [], [NG_MISSING([dis-asm.h], [binutils-multiarch-dev])])
 other_libs=$LIBS
 AC_MSG_CHECKING([how to link libbfd])
 for bfd in $bfd_choices; do
@@ -62,7 +62,7 @@ for bfd in $bfd_choices; do
   done
 done
 AC_MSG_RESULT([${BFD_LIBS:-no}])
-AS_IF([test -z "$BFD_LIBS"], [NG_MISSING([libbfd], [binutils-dev (and libzstd-dev, if it is static)])])
+AS_IF([test -z "$BFD_LIBS"], [NG_MISSING([libbfd], [binutils-multiarch-dev, or libzstd-dev for a static one])])
 
 dnl Relocating libopcodes takes longer than a whole small run, so only the disassembly loads it: the
 dnl shared library by its soname, or a module of ours that is made of the static one.

@@ -144,3 +144,4 @@ uninstall-local:
 
 clean-local:
 	rm -rf bench-inputs
+EXTRA_DIST += tests/support/run-cmocka

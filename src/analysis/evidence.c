@@ -59,14 +59,12 @@ void witness_deinit(struct witness *witness)
     free(witness->selves.items);
 }
 
-enum placement { AT_HOOK, PLAUSIBLE, MISPLACED, OUTSIDE };
+enum placement { AT_HOOK, BESIDE_HOOK, PLAUSIBLE, MISPLACED, OUTSIDE };
 
 static enum placement place_in_extent(const struct witness *witness, uint32_t index, uint64_t self)
 {
     const struct image *image = witness->image;
     uint64_t depth = self - image->extents[index].start;
-    if (depth == 0)
-        return PLAUSIBLE;
     if (!witness->hooks_visible)
         return depth <= PROLOGUE_BYTES ? PLAUSIBLE : MISPLACED;
 
@@ -80,7 +78,10 @@ static enum placement place_in_extent(const struct witness *witness, uint32_t in
         if (image->functions[made.items[i].callee].flags & FUNCTION_PSEUDO)
             return PLAUSIBLE;
     }
-    return depth <= NEAR_ENTRY_BYTES ? PLAUSIBLE : MISPLACED;
+    if (depth > NEAR_ENTRY_BYTES)
+        return MISPLACED;
+    return function_calls_hook(image, witness->calls, image->extents[index].function) ? BESIDE_HOOK
+                                                                                      : PLAUSIBLE;
 }
 
 static enum placement place(const struct witness *witness, uint64_t self)
@@ -131,15 +132,29 @@ struct evidence witness_examine(const struct witness *witness, uint64_t offset)
 {
     struct evidence evidence = {0};
     examine_range(witness, offset, &evidence);
+    size_t beside_hook = 0;
+    uint64_t last_beside_hook = 0;
     for (size_t i = 0; i < witness->selves.count; i++) {
         uint64_t self = witness->selves.items[i] - offset;
         enum placement placement = place(witness, self);
         evidence.at_hook += placement == AT_HOOK;
         evidence.plausible += placement == PLAUSIBLE;
         if (placement == MISPLACED && evidence.misplaced++ == 0)
-            evidence.first_misplaced = self;
+            evidence.a_misplaced = self;
         if (placement == OUTSIDE && evidence.outside++ == 0)
-            evidence.first_outside = self;
+            evidence.an_outside = self;
+        if (placement == BESIDE_HOOK) {
+            beside_hook++;
+            last_beside_hook = self;
+        }
+    }
+    /* A runtime that hits most calls to mcount would hit them all, unless those functions moved. */
+    if (witness->profile->sources.items[0].linked_runtime && beside_hook > 0 &&
+        evidence.at_hook > beside_hook) {
+        evidence.misplaced += beside_hook;
+        evidence.a_misplaced = last_beside_hook;
+    } else {
+        evidence.plausible += beside_hook;
     }
     return evidence;
 }

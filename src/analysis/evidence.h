@@ -19,7 +19,7 @@ struct evidence {
     size_t plausible; /* at or near a function's entry */
     size_t misplaced; /* inside a function, where no runtime would record */
     size_t outside;   /* not in the image's code */
-    uint64_t first_misplaced, first_outside;
+    uint64_t a_misplaced, an_outside; /* examples */
 
     /* The symbol at which the producer ends its histogram, if the image has it. */
     const char *end_symbol;

@@ -13,14 +13,14 @@ static char *describe(const struct witness *witness, const struct evidence *evid
     if (evidence_of_outside_callees(evidence))
         return text_format("%zu of the %zu called addresses checked, such as 0x%" PRIx64
                            ", lie outside its code",
-                           evidence->outside, witness->selves.count, evidence->first_outside);
+                           evidence->outside, witness->selves.count, evidence->an_outside);
     if (evidence_of_misplaced_callees(evidence)) {
-        uint32_t function = image_function_at(image, evidence->first_misplaced);
+        uint32_t function = image_function_at(image, evidence->a_misplaced);
         return text_format(
             "%zu of the %zu called addresses checked are %s; 0x%" PRIx64 " is inside %s",
             evidence->misplaced, witness->selves.count,
             witness->hooks_visible ? "not at a call to mcount" : "far from any function's entry",
-            evidence->first_misplaced, image_name(image, function));
+            evidence->a_misplaced, image_name(image, function));
     }
     if (!evidence->end_symbol) {
         const struct histogram *histogram = witness->profile->histograms.items;

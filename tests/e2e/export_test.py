@@ -40,6 +40,8 @@ class Json(ExportTest):
         zoo = harness.TESTDATA / "zoo" / "cortexm-O2"
         inputs = "-c", zoo / "program", zoo / "console.log"
         table = harness.parse_arcs(self.run_program("--dump-arcs", *inputs).stdout)
+        profiler = "__gnu_mcount_nc"  # whose static arcs only the table has
+        table = [row for row in table if profiler not in (row["caller"], row["callee"])]
         arcs = [{key: "-" if arc[key] is None else str(arc[key]) for key in table[0]}
                 for arc in self.json(*inputs)["arcs"]]
         self.assertEqual(arcs, table)

@@ -21,8 +21,8 @@ CONTRACTS = {
     "image": "image",
     "profile": "profile",
     "read": "read",
-    "analysis": "analysis calls comparison graph ledger lines outline sampling selection spots "
-                "stacks",
+    "analysis": "analysis calls comparison graph ledger lines look_ahead outline sampling "
+                "selection spots stacks",
     "report": "report",
 }
 ADAPTERS = {

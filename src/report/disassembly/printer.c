@@ -126,7 +126,8 @@ static struct error *start(struct printer *printer, const char *path)
         return NULL;
     return error_with_hint(
         error_create("%s: cannot disassemble: the libopcodes in use lacks %s", path, architecture),
-        "build nios-gprof against a libopcodes that has it; the other reports do not need one");
+        "build nios-gprof against one that has it, such as that of binutils-multiarch-dev; the "
+        "other reports do not need one");
 }
 
 struct error *printer_open(struct printer **printer, const struct isa *isa,
