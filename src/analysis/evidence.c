@@ -19,7 +19,11 @@ static bool selves_are_rounded(const struct witness *witness)
     uint64_t bits = 0;
     for (size_t i = 0; i < witness->selves.count; i++)
         bits |= witness->selves.items[i];
-    return witness->selves.count >= BEYOND_CHANCE && bits % ROUNDING == 0;
+    if (witness->selves.count < BEYOND_CHANCE || bits % ROUNDING != 0)
+        return false;
+    /* Aligned functions with equal prologues give such addresses too. */
+    struct evidence evidence = witness_examine(witness, 0);
+    return evidence.at_hook == 0 && evidence.outside == 0;
 }
 
 /* A simulator records calls by itself, though the image may carry an unused mcount. */
@@ -51,7 +55,9 @@ void witness_init(struct witness *witness, const struct image *image, struct cal
         if (kept == 0 || selves[i] != selves[kept - 1])
             selves[kept++] = selves[i];
     witness->selves.count = kept;
-    witness->hooks_visible = kept > 0 && !selves_are_rounded(witness) && code_calls_hook(witness);
+    witness->hooks_visible = kept > 0 && code_calls_hook(witness);
+    if (witness->hooks_visible && selves_are_rounded(witness))
+        witness->hooks_visible = false;
 }
 
 void witness_deinit(struct witness *witness)
