@@ -21,6 +21,9 @@ libnios_gprof_a_SOURCES += \
 	isa/x86_decode.c \
 	isa/x86_decode.h \
 	src/analysis/calls.c \
+	src/analysis/pointer_targets.c \
+	src/analysis/pointer_targets.h \
+	src/analysis/route_pointers.c \
 	src/report/disassembly/disassembly.c \
 	src/report/disassembly/function_listing.c \
 	src/report/disassembly/function_listing.h \

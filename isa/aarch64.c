@@ -8,7 +8,7 @@ enum { LR = 30, ZERO_OR_SP = 31 };
 
 static struct value get_base(const struct tracker *tracker, unsigned number)
 {
-    return number == ZERO_OR_SP ? unknown() : tracker_get(tracker, number);
+    return number == ZERO_OR_SP ? on_the_stack() : tracker_get(tracker, number);
 }
 
 static void step_immediate(struct tracker *tracker, uint32_t word)
@@ -140,7 +140,7 @@ static const struct machine machine = {
     .call_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
+TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 static bool matches(const struct target *target)
 {
@@ -162,6 +162,7 @@ const struct isa isa_aarch64 = {
     .description = "64-bit ARM",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
     .stub_names = stub_names,
     .direct_call_before = direct_call_before,
     .opcodes = opcodes,

@@ -123,11 +123,12 @@ static const struct machine machine = {
     .skip = skip,
     .enter = enter,
     .call_clobbered = ~(REGISTERS(9, 15) | REGISTERS(GP, SP)),
+    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
     .call_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
+TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 static bool matches(const struct target *target)
 {
@@ -145,6 +146,7 @@ const struct isa isa_alpha = {
     .description = "Alpha",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
     .direct_call_before = direct_call_before,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
     .entry_slack = GP_SETUP_BYTES,

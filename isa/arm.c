@@ -473,11 +473,12 @@ static const struct machine machine = {
     .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(0, 3) | REGISTER(IP) | REGISTER(LR),
+    .stack_pointer = REGISTER(SP),
     .call_bytes = 4,
     .odd_address_mode = THUMB,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
+TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 static bool matches(const struct target *target)
 {
@@ -500,6 +501,7 @@ const struct isa isa_arm = {
     .description = "32-bit ARM: A32, Thumb-1 and Thumb-2, in either byte order",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
     .odd_address_mode = THUMB,
     .stub_names = stub_names,
     .direct_call_before = direct_call_before,

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { ZERO = 0, T9 = 25, GP = 28, RA = 31 };
+enum { ZERO = 0, T9 = 25, GP = 28, SP = 29, RA = 31 };
 enum { ARCHITECTURE_32R6 = 9 };
 /* MIPS16 and microMIPS are other encodings, which would read as false calls. */
 enum { FLAGS_COMPRESSED = 0x06000000 };
@@ -212,12 +212,13 @@ static const struct machine machine = {
     .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(1, 15) | REGISTERS(24, 27),
+    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
     .call_bytes = 4,
     .delay_slot_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
+TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 static bool matches(const struct target *target)
 {
@@ -242,6 +243,7 @@ const struct isa isa_mips = {
     .description = "MIPS, 32 and 64 bits, in either byte order",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
     .global_pointer_symbol = "_gp",
     .stub_names = stub_names,
     .direct_call_before = direct_call_before,

@@ -233,8 +233,8 @@ static void step_32(struct tracker *tracker)
 static const struct machine machine_16 = NIOS_MACHINE(step_16, 2);
 static const struct machine machine_32 = NIOS_MACHINE(step_32, 4);
 
-TRACKER_ENTRY_POINTS(machine_16, find_call_16, direct_call_before_16)
-TRACKER_ENTRY_POINTS(machine_32, find_call_32, direct_call_before_32)
+TRACKER_ENTRY_POINTS(machine_16, find_call_16, direct_call_before_16, find_numbers_16)
+TRACKER_ENTRY_POINTS(machine_32, find_call_32, direct_call_before_32, find_numbers_32)
 
 static void print_register(struct instruction_text *text, unsigned number)
 {
@@ -328,6 +328,9 @@ const struct isa isa_nios16 = {
     .description = "classic Nios, 16-bit",
     .matches = matches_16,
     .find_call = find_call_16,
+    .find_numbers = find_numbers_16,
+    .code_pointer_shift = 1,
+    .code_pointer_bytes = 2,
     .direct_call_before = direct_call_before_16,
     .print = print_16,
 };
@@ -337,6 +340,8 @@ const struct isa isa_nios32 = {
     .description = "classic Nios, 32-bit",
     .matches = matches_32,
     .find_call = find_call_32,
+    .find_numbers = find_numbers_32,
+    .code_pointer_shift = 1,
     .direct_call_before = direct_call_before_32,
     .print = print_32,
 };

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum { FLAG_R2 = 1 };
-enum { ZERO = 0, GP = 26, EA = 29, RA = 31 };
+enum { ZERO = 0, GP = 26, SP = 27, EA = 29, RA = 31 };
 
 enum effect {
     NOTHING,
@@ -322,11 +322,12 @@ static const struct machine machine = {
     .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(1, 15) | REGISTER(RA),
+    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
     .call_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
+TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 /* A custom instruction has a bit for each register, clear if it means one of the unit's own. */
 static void print_register(struct instruction_text *text, unsigned number, uint32_t word,
@@ -422,6 +423,7 @@ const struct isa isa_nios2 = {
     .description = "Nios II, R1 and R2 with CDX",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
     .global_pointer_symbol = "_gp",
     .direct_call_before = direct_call_before,
     .opcodes = opcodes,

@@ -6,6 +6,7 @@
 enum { SP = 1, PIC_BASE = 30, LR = 32, CTR = 33 };
 
 enum opcode {
+    ADDIC = 12,
     ADDI = 14,
     ADDIS = 15,
     BC = 16,
@@ -124,6 +125,8 @@ static void step(struct tracker *tracker)
 
     if (opcode == ADDI || opcode == ADDIS) {
         tracker_set(tracker, rd, tracker_offset(tracker, get_base(tracker, ra), immediate));
+    } else if (opcode == ADDIC) {
+        tracker_set(tracker, rd, tracker_offset(tracker, tracker_get(tracker, ra), immediate));
     } else if (opcode == LWZ) {
         if (!(kept & REGISTER(rd)))
             tracker_set(tracker, rd, tracker_load(tracker, get_base(tracker, ra), immediate));
@@ -178,11 +181,12 @@ static const struct machine machine = {
     .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTER(0) | REGISTERS(3, 12) | REGISTER(CTR),
+    .stack_pointer = REGISTER(SP),
     .global_pointer = REGISTER(PIC_BASE),
     .call_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
+TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 static bool matches(const struct target *target)
 {
@@ -203,6 +207,7 @@ const struct isa isa_powerpc = {
     .description = "32-bit PowerPC",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
     .stub_names = stub_names,
     .direct_call_before = direct_call_before,

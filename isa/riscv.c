@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { ZERO = 0, RA = 1, GP = 3, T0 = 5, T1 = 6, T2 = 7 };
+enum { ZERO = 0, RA = 1, SP = 2, GP = 3, T0 = 5, T1 = 6, T2 = 7 };
 
 enum opcode {
     LOAD = 0x03,
@@ -55,19 +55,19 @@ static void jump_and_link(struct tracker *tracker, unsigned link, uint64_t targe
 static void jump_and_link_register(struct tracker *tracker, unsigned link, unsigned base,
                                    uint64_t offset)
 {
-    struct value pointer = tracker_offset(tracker, tracker_get(tracker, base), offset);
+    struct value held = tracker_get(tracker, base);
     /* A PLT entry links through t1 only to tell the dynamic linker which entry it is. */
     bool is_jump = link == ZERO || (link == T1 && tracker->code->is_stub);
 
     note_link(tracker, link);
-    if (base != ZERO && tracker->carried == base && pointer.kind == VALUE_CONSTANT)
-        jump_and_link(tracker, link, pointer.number);
+    if (base != ZERO && tracker->carried == base && held.kind == VALUE_CONSTANT)
+        jump_and_link(tracker, link, held.number + offset);
     else if (!is_jump)
-        tracker_call_through(tracker, pointer, link);
+        tracker_call_through(tracker, tracker_offset(tracker, held, offset), link);
     else if (base == RA)
         tracker_return(tracker);
     else
-        tracker_jump_through(tracker, pointer);
+        tracker_jump_through(tracker, tracker_offset(tracker, held, offset));
 }
 
 static void step_operation(struct tracker *tracker, uint32_t word, unsigned rd)
@@ -175,7 +175,6 @@ static uint64_t short_branch_offset(uint32_t half)
 static void step_quadrant_1(struct tracker *tracker, uint32_t half, unsigned function)
 {
     enum { ADDI, JAL_OR_ADDIW, LI, LUI_OR_ADDI16SP, ARITHMETIC, J, BEQZ };
-    enum { SP = 2 };
     unsigned rd = bits(half, 11, 7);
     uint64_t immediate = sign_extend(bit(half, 12) << 5 | bits(half, 6, 2), 6);
 
@@ -260,11 +259,12 @@ static const struct machine machine = {
     .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTER(RA) | REGISTERS(T0, T2) | REGISTERS(10, 17) | REGISTERS(28, 31),
+    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
     .call_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
+TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 static bool matches(const struct target *target)
 {
@@ -283,6 +283,7 @@ const struct isa isa_riscv = {
     .description = "RISC-V, 32 and 64 bits, and Nios V",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
     .global_pointer_symbol = "__global_pointer$",
     .direct_call_before = direct_call_before,
     .opcodes = opcodes,

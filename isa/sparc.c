@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { ZERO = 0, O7 = 15, L7 = 23, I7 = 31 };
+enum { ZERO = 0, SP = 14, O7 = 15, L7 = 23, I7 = 31 };
 enum format { BRANCH_OR_SETHI, CALL, ARITHMETIC, MEMORY };
 enum { SETHI = 4 };
 enum operation {
@@ -86,12 +86,22 @@ static struct value logical_result(const struct tracker *tracker, uint32_t word)
 
     if (operation == OR && bits(word, 18, 14) == ZERO)
         return second_operand(tracker, word);
-    if (!tracker_evaluate(tracker, first, &left) ||
-        !tracker_evaluate(tracker, second_operand(tracker, word), &right))
+    if (!tracker_evaluate(tracker, second_operand(tracker, word), &right))
+        return unknown();
+    if (operation != SLL)
+        tracker_note_bits(tracker, operation == OR ? ~right : UINT64_MAX, right);
+    if (!tracker_evaluate(tracker, first, &left))
         return unknown();
     return constant(operation == OR    ? left | right
                     : operation == XOR ? left ^ right
                                        : left << (right & 63));
+}
+
+/* It also adds, which may complete an address that is returned or passed on. */
+static void step_window(struct tracker *tracker, uint32_t word)
+{
+    tracker_note_whole(tracker, sum_of_operands(tracker, word));
+    tracker_forget_all(tracker, REGISTERS(8, 31) | REGISTER(bits(word, 29, 25)));
 }
 
 static void step_arithmetic(struct tracker *tracker, uint32_t word)
@@ -108,7 +118,7 @@ static void step_arithmetic(struct tracker *tracker, uint32_t word)
     else if (operation == RETURN)
         tracker_return(tracker);
     else if (operation == SAVE || operation == RESTORE)
-        tracker_forget_all(tracker, REGISTERS(8, 31) | REGISTER(rd));
+        step_window(tracker, word);
     else if (operation != TRAP && (operation < FLOATING_POINT || operation > LAST_COPROCESSOR))
         tracker_forget(tracker, rd);
 }
@@ -166,12 +176,13 @@ static const struct machine machine = {
     .skip = skip,
     /* The thunk that yields the program counter adds it to %l7. */
     .call_clobbered = REGISTERS(1, O7) | REGISTER(L7),
+    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
     .call_bytes = 4,
     .delay_slot_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before)
+TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 static bool matches(const struct target *target)
 {
@@ -190,6 +201,8 @@ const struct isa isa_sparc = {
     .description = "SPARC V8 and V9",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
+    .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
     .direct_call_before = direct_call_before,
     .opcodes = opcodes,
 };

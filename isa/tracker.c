@@ -56,6 +56,16 @@ static void reach_label(struct tracker *tracker)
     tracker->conditional_write.condition = 0;
 }
 
+/* A return address is no pointer to the function that may happen to start there. */
+static void set_link(struct tracker *tracker, const struct transfer *transfer)
+{
+    const struct number_sink *numbers = tracker->numbers;
+    tracker->numbers = NULL;
+    tracker_set(tracker, transfer->link,
+                constant(transfer->return_address >> tracker->machine->code_shift));
+    tracker->numbers = numbers;
+}
+
 static void complete_transfer(struct tracker *tracker, const struct transfer *transfer)
 {
     struct flow *flow = tracker->flow;
@@ -63,8 +73,7 @@ static void complete_transfer(struct tracker *tracker, const struct transfer *tr
     tracker->adrift = false;
     tracker_forget_all(tracker, transfer->clobbered);
     if (transfer->link != NO_REGISTER)
-        tracker_set(tracker, transfer->link,
-                    constant(transfer->return_address >> tracker->machine->code_shift));
+        set_link(tracker, transfer);
     if (flow->pass == SKIM) {
         tracker->adrift = transfer->ends_path;
         return;
@@ -361,11 +370,12 @@ static void start_pass(struct tracker *tracker)
     labels_rewind(&tracker->flow->labels);
 }
 
-static void walk(struct tracker *tracker)
+static void walk(struct tracker *tracker, const struct number_sink *numbers)
 {
     start_pass(tracker);
     if (tracker->machine->enter)
         tracker->machine->enter(tracker);
+    tracker->numbers = numbers;
     for (size_t i = 0; i < tracker->code->span_count; i++)
         walk_span(tracker, &tracker->code->spans[i]);
     /* A call at the very end is to a function that does not return. */
@@ -382,6 +392,7 @@ static void tracker_init(struct tracker *tracker, struct flow *flow, const struc
     tracker->machine = machine;
     tracker->code = code;
     tracker->flow = flow;
+    tracker->numbers = NULL;
     flow->sink = sink;
     flow->pass = FINAL;
     flow->waiting = true;
@@ -396,12 +407,24 @@ void tracker_scan(const struct machine *machine, const struct code *code,
     struct flow flow;
     tracker_init(&tracker, &flow, machine, code, sink);
     for (flow.pass = machine->skip && !code->is_stub ? SKIM : FORWARD; flow.waiting; flow.pass++)
-        walk(&tracker);
+        walk(&tracker, NULL);
 }
 
 static void keep_site(void *context, const struct call_site *site)
 {
     *(struct call_site *)context = *site;
+}
+
+/* One pass will do: the pieces make up for any value that it loses or gets wrong. */
+void tracker_find_numbers(const struct machine *machine, const struct code *code,
+                          const struct number_sink *sink)
+{
+    struct tracker tracker;
+    struct flow flow;
+    struct call_site ignored;
+    const struct call_sink calls = {&ignored, keep_site};
+    tracker_init(&tracker, &flow, machine, code, &calls);
+    walk(&tracker, sink);
 }
 
 bool tracker_direct_call_before(const struct machine *machine, const struct target *target,

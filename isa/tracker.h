@@ -48,6 +48,7 @@ struct machine {
     void (*enter)(struct tracker *tracker);
     uint64_t call_clobbered;
     uint64_t zero;           /* the register that always reads 0, if any */
+    uint64_t stack_pointer;  /* optional: what is added to it is no piece of a function's address */
     uint64_t global_pointer; /* the register through which stubs find the GOT, if any */
     uint8_t call_bytes;      /* the size of the usual direct call */
     uint8_t delay_slot_bytes;
@@ -84,6 +85,7 @@ struct tracker {
         struct value value;
     } conditional_write; /* the latest, which holds for instructions under the same condition */
     struct flow *flow;
+    const struct number_sink *numbers; /* NULL in a search for calls */
 };
 
 void tracker_scan(const struct machine *machine, const struct code *code,
@@ -91,9 +93,15 @@ void tracker_scan(const struct machine *machine, const struct code *code,
 bool tracker_direct_call_before(const struct machine *machine, const struct target *target,
                                 const struct code_span *span, uint64_t return_address,
                                 struct call_site *site);
+void tracker_find_numbers(const struct machine *machine, const struct code *code,
+                          const struct number_sink *sink);
 
-/* Defines the two functions of those names in struct isa. */
-#define TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before) \
+/* Defines the three functions of those names in struct isa. */
+#define TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers) \
+    static void find_numbers(const struct code *code, const struct number_sink *sink) \
+    { \
+        tracker_find_numbers(&(machine), code, sink); \
+    } \
     static void find_call(const struct code *code, const struct call_sink *sink) \
     { \
         tracker_scan(&(machine), code, sink); \
@@ -162,6 +170,12 @@ static inline struct value unknown(void)
     return value_of_kind(VALUE_UNKNOWN);
 }
 
+/* Unknown as well, but no pointer to code. Registers do not keep the difference. */
+static inline struct value on_the_stack(void)
+{
+    return (struct value){1, VALUE_UNKNOWN};
+}
+
 static inline struct value constant(uint64_t number)
 {
     return (struct value){number, VALUE_CONSTANT};
@@ -190,6 +204,25 @@ struct value tracker_load(const struct tracker *tracker, struct value base, uint
 struct value tracker_insert(const struct tracker *tracker, struct value value, uint64_t keep,
                             uint64_t insert);
 
+/* For `find_numbers`. tracker_set and the arithmetic above report what they see, so a scanner needs
+   these only for an instruction that may complete an address in some other way. */
+
+void tracker_note_whole(const struct tracker *tracker, struct value value);
+
+static inline void tracker_note_bits(const struct tracker *tracker, uint64_t keep, uint64_t flipped)
+{
+    if (__builtin_expect(tracker->numbers != NULL, 0))
+        tracker->numbers->piece(tracker->numbers->context,
+                                (struct number_piece){.bits = flipped, .keep = keep});
+}
+
+static inline void tracker_note_addend(const struct tracker *tracker, uint64_t addend)
+{
+    if (__builtin_expect(tracker->numbers != NULL, 0) && addend != 0)
+        tracker->numbers->piece(tracker->numbers->context,
+                                (struct number_piece){.bits = addend, .is_added = true});
+}
+
 /* Registers. Every write to one must be reported, if only by forgetting it. */
 
 static inline struct value tracker_get(const struct tracker *tracker, unsigned number)
@@ -200,7 +233,9 @@ static inline struct value tracker_get(const struct tracker *tracker, unsigned n
         return tracker->conditional_write.value;
     if (tracker->registers.known & REGISTER(number))
         return (struct value){tracker->registers.number[number], tracker->registers.kind[number]};
-    return tracker->machine->zero & REGISTER(number) ? constant(0) : unknown();
+    if (tracker->machine->zero & REGISTER(number))
+        return constant(0);
+    return tracker->machine->stack_pointer & REGISTER(number) ? on_the_stack() : unknown();
 }
 
 static inline void tracker_forget_all(struct tracker *tracker, uint64_t set)
@@ -221,6 +256,8 @@ static inline void tracker_set(struct tracker *tracker, unsigned number, struct 
 {
     if (number >= TRACKED_REGISTERS || tracker->machine->zero & REGISTER(number))
         return;
+    if (__builtin_expect(tracker->numbers != NULL, 0))
+        tracker_note_whole(tracker, value);
     tracker_forget(tracker, number);
     if (tracker->condition) {
         tracker->conditional_write.condition = tracker->condition;

@@ -12,12 +12,31 @@ bool tracker_evaluate(const struct tracker *tracker, struct value value, uint64_
     return value.kind == VALUE_CONSTANT;
 }
 
+void tracker_note_whole(const struct tracker *tracker, struct value value)
+{
+    uint64_t number;
+    if (tracker->numbers && tracker_evaluate(tracker, value, &number))
+        tracker->numbers->whole(tracker->numbers->context, number);
+}
+
+/* What starts from zero is a whole number already. */
+static bool may_be_part_of_pointer(struct value value)
+{
+    if (value.kind == VALUE_UNKNOWN)
+        return value.number != on_the_stack().number;
+    return value.kind != VALUE_CONSTANT || value.number != 0;
+}
+
 struct value tracker_sum(const struct tracker *tracker, struct value left, struct value right)
 {
     uint64_t left_number, right_number;
     bool left_known = tracker_evaluate(tracker, left, &left_number);
     bool right_known = tracker_evaluate(tracker, right, &right_number);
 
+    if (left_known && may_be_part_of_pointer(right))
+        tracker_note_addend(tracker, left_number);
+    if (right_known && may_be_part_of_pointer(left))
+        tracker_note_addend(tracker, right_number);
     if (left_known && right_known)
         return constant(left_number + right_number);
     if (!left_known && !right_known)
@@ -32,6 +51,8 @@ struct value tracker_sum(const struct tracker *tracker, struct value left, struc
 struct value tracker_offset(const struct tracker *tracker, struct value base, uint64_t offset)
 {
     uint64_t number;
+    if (may_be_part_of_pointer(base))
+        tracker_note_addend(tracker, offset);
     if (offset == 0 || base.kind == VALUE_COMPUTED || base.kind == VALUE_RETURN_ADDRESS)
         return base;
     if (base.kind == VALUE_INDEXED)
@@ -49,7 +70,7 @@ struct value tracker_load(const struct tracker *tracker, struct value base, uint
 {
     uint64_t number;
     if (base.kind == VALUE_UNKNOWN)
-        return base;
+        return unknown();
     if (base.kind == VALUE_INDEXED)
         return (struct value){base.number + offset, VALUE_TABLE_ENTRY};
     if (tracker_evaluate(tracker, base, &number))
@@ -61,6 +82,8 @@ struct value tracker_insert(const struct tracker *tracker, struct value value, u
                             uint64_t insert)
 {
     uint64_t number;
+    if (may_be_part_of_pointer(value))
+        tracker_note_bits(tracker, keep & ~insert, insert);
     if (tracker_evaluate(tracker, value, &number))
         return constant((number & keep) | insert);
     bool is_sum = value.kind == VALUE_INDEXED || value.kind == VALUE_COMPUTED;

@@ -6,7 +6,7 @@
 
 /* STACK_TOP stands in for a link register, so that a call and a pop yield the program counter. */
 enum { AX, CX, DX, BX, SP, BP, SI, DI, STACK_TOP = 16 };
-enum { CALL_RELATIVE = 0xe8, CALL_BYTES = 5 };
+enum { LEA = 0x8d, CALL_RELATIVE = 0xe8, JUMP_RELATIVE = 0xe9, CALL_BYTES = 5 };
 
 static bool is_long_mode(const struct target *target)
 {
@@ -108,16 +108,21 @@ static void step_group_ff(struct tracker *tracker, const struct x86_instruction 
         tracker_forget(tracker, rm_field(decoded));
 }
 
+static bool is_branch(unsigned opcode)
+{
+    return opcode >> 4 == 0x07 || opcode >> 4 == 0x18 || opcode >> 2 == 0xe0 >> 2;
+}
+
 static bool step_transfer(struct tracker *tracker, const struct x86_instruction *decoded)
 {
     unsigned opcode = decoded->opcode;
     uint64_t next = tracker->address + decoded->length;
 
-    if (opcode >> 4 == 0x07 || opcode >> 4 == 0x18 || opcode >> 2 == 0xe0 >> 2)
+    if (is_branch(opcode))
         tracker_branch(tracker, next + immediate(tracker, decoded));
     else if (opcode == CALL_RELATIVE)
         call_relative(tracker, next + immediate(tracker, decoded));
-    else if (opcode == 0xe9 || opcode == 0xeb)
+    else if (opcode == JUMP_RELATIVE || opcode == 0xeb)
         tracker_jump(tracker, next + immediate(tracker, decoded));
     else if ((opcode & ~9U) == 0xc2 || opcode == 0xcf)
         tracker_return(tracker);
@@ -157,7 +162,7 @@ static bool step_move(struct tracker *tracker, const struct x86_instruction *dec
 
     if (opcode == 0x8b || opcode == 0xa1)
         tracker_set(tracker, opcode == 0xa1 ? AX : reg, rm_operand(tracker, decoded));
-    else if (opcode == 0x8d)
+    else if (opcode == LEA)
         tracker_set(tracker, reg, effective_address(tracker, decoded));
     else if (opcode == 0x89 && to_register)
         tracker_copy(tracker, rm, reg);
@@ -262,6 +267,36 @@ static void find_call(const struct code *code, const struct call_sink *sink)
     tracker_scan(&machine, code, sink);
 }
 
+/* An address is never split: it is one immediate, or the displacement of one LEA. */
+static void report_numbers(const struct x86_instruction *decoded, const uint8_t *end,
+                           uint64_t program_counter, const struct number_sink *sink)
+{
+    unsigned opcode = decoded->opcode;
+    if (opcode == LEA && decoded->displacement_size == 4) {
+        bool has_no_register = (decoded->modrm & 0xc7) == BP;
+        sink->whole(sink->context, signed_field(end, 4) + (has_no_register ? program_counter : 0));
+    } else if (decoded->immediate_size >= 4 && !is_branch(opcode) && opcode != CALL_RELATIVE &&
+               opcode != JUMP_RELATIVE) {
+        sink->whole(sink->context, signed_field(end, decoded->immediate_size));
+    }
+}
+
+static void find_numbers(const struct code *code, const struct number_sink *sink)
+{
+    bool long_mode = is_long_mode(code->target);
+    for (size_t i = 0; i < code->span_count; i++) {
+        const struct code_span *span = &code->spans[i];
+        for (size_t at = 0; at < span->size;) {
+            struct x86_instruction decoded;
+            bool is_valid = x86_decode(span->bytes + at, span->size - at, long_mode, &decoded);
+            at += is_valid ? decoded.length : 1;
+            if (is_valid)
+                report_numbers(&decoded, span->bytes + at, long_mode ? span->address + at : 0,
+                               sink);
+        }
+    }
+}
+
 /* The byte may be the end of a longer instruction, but then hardly with the expected target. */
 static bool direct_call_before(const struct target *target, const struct code_span *span,
                                uint64_t return_address, struct call_site *site)
@@ -294,6 +329,7 @@ const struct isa isa_x86 = {
     .description = "i386 and x86-64",
     .matches = matches,
     .find_call = find_call,
+    .find_numbers = find_numbers,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
     .direct_call_before = direct_call_before,
     .opcodes = opcodes,

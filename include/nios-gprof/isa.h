@@ -67,6 +67,21 @@ struct call_sink {
     void (*emit)(void *context, const struct call_site *site);
 };
 
+/* The last step in building a number: `(base & keep) ^ bits`, or `base + bits` if `is_added`. */
+struct number_piece {
+    uint64_t bits, keep;
+    bool is_added;
+};
+
+/* Receives every number that the code may use as a pointer, and many more. */
+struct number_sink {
+    void *context;
+    void (*whole)(void *context, uint64_t number);
+    /* Its base may be any whole number of the same function: a compiler is free to keep that on the
+       stack meanwhile, where no scanner follows it. */
+    void (*piece)(void *context, struct number_piece piece);
+};
+
 /* One instruction, for the disassembly. Starts zeroed; what does not fit is cut off. */
 struct instruction_text {
     char text[160];     /* the mnemonic, then any operands after a tab or spaces */
@@ -101,6 +116,12 @@ struct isa {
     const char *global_pointer_symbol;
     /* How far past a function's entry a call may land, and still enter it. */
     unsigned entry_slack;
+    /* A code pointer is the address shifted right by this much, in so many bytes if not the
+       target's. */
+    uint8_t code_pointer_shift, code_pointer_bytes;
+    /* Must miss no pointer to a function that the code builds, as an address or as an offset from
+       the global pointer. Without it, any function may be called through a pointer. */
+    void (*find_numbers)(const struct code *code, const struct number_sink *sink);
     /* Shell patterns for the symbols that linkers give their stubs, ending with NULL. */
     const char *const *stub_names;
     /* A shortcut that saves scanning a function: true if the instruction that returns to

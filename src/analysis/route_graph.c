@@ -232,7 +232,8 @@ void router_map(struct router *router, const struct record_group *group)
         add_tail_hops(router, stop);
     add_pointer_hops(router);
 
-    if (!trace_first_hops(router) || router->too_large)
+    router->has_unseen_hops = !trace_first_hops(router) || router->too_large;
+    if (router->has_unseen_hops)
         add_unseen_hops(router, group);
     else if (first_hops == 1) /* the chain began at least once, whatever cycle it then ran in */
         router->flow.edges.items[0].taken.least = MIN(1, router->flow.edges.items[0].taken.most);

@@ -15,6 +15,7 @@ void router_init(struct router *router, const struct image *image, struct call_i
 void router_deinit(struct router *router)
 {
     free(router->stop_of);
+    free(router->pointer_targets);
     free(router->flow.nodes.items);
     free(router->flow.edges.items);
     free(router->stops.items);
@@ -77,6 +78,10 @@ void router_route(struct router *router, const struct record_group *group)
 {
     router_map(router, group);
     flow_tighten(&router->flow);
+    if (!router_rule_out_pointers(router)) {
+        router_map(router, group);
+        flow_tighten(&router->flow);
+    }
 
     router->arcs.count = router->queue.count = 0;
     for (uint32_t i = 0; i < router->callee_count; i++)

@@ -3,7 +3,8 @@
    mcount records a tail-called function under the call that began the chain, so the records of one
    caller address list every instrumented function along it, each with its count. The tail calls in
    the code give the routes between them; flow.h gives what the counts prove about those routes.
-   What they do not prove stays with the function that made the first call. */
+   Where they leave open whether a pointer or a tail call led to a function, pointer_targets.h may
+   rule the pointer out. What is not proved stays with the function that made the first call. */
 #ifndef NIOS_GPROF_ROUTES_H
 #define NIOS_GPROF_ROUTES_H
 
@@ -48,7 +49,8 @@ struct router {
     struct call_index *calls;
     const bool *recorded; /* per function: it is some record's callee */
     bool counts_complete;
-    uint32_t *stop_of; /* per function, or NO_INDEX */
+    uint32_t *stop_of;     /* per function, or NO_INDEX */
+    bool *pointer_targets; /* per function; NULL until a group needs it */
 
     struct flow flow;
     ARRAY(struct stop) stops; /* the group's callees first */
@@ -57,6 +59,7 @@ struct router {
     uint32_t callee_count, last_mark;
     uint64_t total_calls;
     bool too_large; /* to follow every route, so nothing may be concluded from their absence */
+    bool has_unseen_hops;
 
     ARRAY(struct site_arc) arcs; /* the last answer */
 };
@@ -67,6 +70,9 @@ void router_deinit(struct router *router);
 
 /* route_graph.c: builds the stops and hops of a group. */
 void router_map(struct router *router, const struct record_group *group);
+/* route_pointers.c: tightens the flow further, by closing the hops that no pointer can have taken.
+   False if the counts then contradict it, which leaves the flow useless. */
+bool router_rule_out_pointers(struct router *router);
 /* routes.c: fills `arcs`. Each callee of the group keeps its count. */
 void router_route(struct router *router, const struct record_group *group);
 

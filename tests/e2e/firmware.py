@@ -5,16 +5,18 @@ import struct
 import harness
 
 FIXED = {"ret": b"\xc3", "call*": b"\xff\xd0", "jmp*": b"\xff\xe0", "nop": b"\x90"}
-BRANCHES = {"call": b"\xe8", "jmp": b"\xe9", "jz": b"\x0f\x84"}
+RELATIVE = {"call": b"\xe8", "jmp": b"\xe9", "jz": b"\x0f\x84", "lea": b"\x48\x8d\x3d"}
+ABSOLUTE = {"mov": b"\xbf", "store": b"\x48\xc7\x07"}
 
 
 def size_of(step):
     word = step.split()[0]
-    return len(FIXED[word]) if word in FIXED else len(BRANCHES[word]) + 4
+    return len(FIXED[word]) if word in FIXED else len({**RELATIVE, **ABSOLUTE}[word]) + 4
 
 
 class Program:
-    """Each function is steps separated by ";". "pg" is the call to mcount that -pg adds."""
+    """Each function is steps separated by ";". "pg" is the call to mcount that -pg adds.
+    "lea", "mov" and "store" take a function's address."""
 
     def __init__(self, functions, base=0x401000, align=1):
         self.steps = {name: [step.strip() for step in body.replace("pg", "call mcount").split(";")]
@@ -26,6 +28,7 @@ class Program:
             for index, step in enumerate(steps):
                 address += size_of(step)
                 self.after[name, index] = address
+        self.end = address
         self.elf = harness.Elf(harness.EM_X86_64, bits=64, base=base)
         for name, steps in self.steps.items():
             self.elf.emit(b"\x90" * (self.entry[name] - self.elf.here))
@@ -35,7 +38,15 @@ class Program:
 
     def encode(self, step, after):
         word, *target = step.split()
-        return FIXED.get(word) or BRANCHES[word] + struct.pack("<i", self.entry[target[0]] - after)
+        if word in ABSOLUTE:
+            return ABSOLUTE[word] + struct.pack("<I", self.entry[target[0]])
+        return FIXED.get(word) or RELATIVE[word] + struct.pack("<i", self.entry[target[0]] - after)
+
+    def point_to(self, *names, section=".data", offset=0):
+        """Adds a section with pointers to those functions."""
+        self.elf.section(section, self.elf.here + -self.elf.here % 0x1000, "aw")
+        self.elf.emit(offset)
+        self.elf.emit(b"".join(struct.pack("<Q", self.entry[name]) for name in names))
 
     def back(self, caller, step):
         """Where that step of the caller returns to."""
@@ -49,7 +60,7 @@ class Program:
         return [(*key, count) for key, count in merged.items()]
 
     def histogram(self, samples=(), width=4, rate=100):
-        return harness.histogram(min(self.entry.values()), self.elf.here, samples, width, rate)
+        return harness.histogram(min(self.entry.values()), self.end, samples, width, rate)
 
 
 class TestCase(harness.TestCase):

@@ -1,4 +1,6 @@
 """An arc's caller is the function that made the call, whatever the runtime wrote."""
+import struct
+
 import firmware
 import harness
 from firmware import Program
@@ -122,6 +124,82 @@ class TailCalls(firmware.TestCase):
         functions = {name: f"pg; jmp {after}" for name, after in zip(names, names[1:])}
         arcs = self.route({**functions, names[-1]: "pg; ret"}, dict.fromkeys(names, 2))
         self.assertEqual(arcs, dict.fromkeys(zip(["main", *names], names), 2))
+
+
+class TakenAddresses(firmware.TestCase):
+    """A pointer leads to `a`, which may return or jump to `b`. Can a pointer lead to `b` too?"""
+    PROVED = {("main", "a"): 9, ("a", "b"): 4}
+    AS_RECORDED = {("main", "a"): 9, ("main", "b"): 4}
+
+    def program(self, **functions):
+        return Program({"main": "pg; lea a; call*; ret", "a": "pg; jz b; ret", "b": "pg; ret",
+                        **functions})
+
+    def result(self, program, **counts):
+        return self.repaired(program, {("main", "call*"): {"a": 9, "b": 4, **counts}})
+
+    def test_never_taken(self):
+        self.assertEqual(self.result(self.program(other="call b; jmp b")), self.PROVED)
+
+    def test_taken_in_data(self):
+        for section, offset in ((".data", 0), (".packed", 3), (".got", 8)):
+            program = self.program()
+            program.point_to("b", section=section, offset=offset)
+            self.assertEqual(self.result(program), self.AS_RECORDED, section)
+
+    def test_taken_in_a_table_of_distances(self):
+        program = self.program()
+        program.elf.section(".rodata", 0x500000, "a")
+        program.elf.emit(struct.pack("<i", program.entry["b"] - 0x500000))
+        self.assertEqual(self.result(program), self.AS_RECORDED)
+
+    def test_unwind_tables_take_no_address(self):
+        program = self.program()
+        program.point_to("main", "a", "b", section=".eh_frame")
+        self.assertEqual(self.result(program), self.PROVED)
+
+    def test_taken_by_code(self):
+        for word in ("lea", "mov", "store"):
+            self.assertEqual(self.result(self.program(other=f"{word} b; ret")), self.AS_RECORDED)
+
+    def test_taken_by_code_without_a_symbol(self):
+        program = self.program(other="lea b; ret")
+        program.elf.symbols = [symbol for symbol in program.elf.symbols if symbol[0] != "other"]
+        self.assertEqual(self.result(program), self.AS_RECORDED)
+
+    def test_pointer_to_a_step_without_mcount(self):
+        for step, expected in (("jmp b", self.AS_RECORDED), ("pg; jmp b", self.PROVED)):
+            self.assertEqual(self.result(self.program(other="lea step; ret", step=step)), expected)
+
+    def test_jump_through_a_pointer(self):
+        program = self.program(main="pg; call via; ret", via="pg; lea a; jmp*")
+        self.assertEqual(self.repaired(program, {("main", "call via"): {"via": 9, "a": 9, "b": 4}}),
+                         {("main", "via"): 9, ("via", "a"): 9, ("a", "b"): 4})
+
+    def test_counts_that_only_a_pointer_explains_overrule_it(self):
+        self.assertEqual(self.result(self.program(), b=12), {("main", "a"): 9, ("main", "b"): 12})
+
+    def test_callee_that_only_a_pointer_explains_overrules_it(self):
+        self.assertEqual(self.result(self.program(c="pg; ret"), c=1),
+                         {**self.AS_RECORDED, ("main", "c"): 1})
+
+    def test_high_half_that_waits_on_the_stack(self):
+        def immediate(opcode, a, b, number):
+            return a << 27 | b << 22 | (number & 0xFFFF) << 6 | opcode
+
+        main, a, b, sp = 0x28000, 0x28100, 0x28200, 27
+        addi, stw, ldw, beq, orhi = 0x04, 0x15, 0x17, 0x26, 0x34
+        callr, ret = 0x203EE83A, 0xF800283A
+        for low, expected in ((b, self.AS_RECORDED), (b + 0x400, self.PROVED)):
+            elf = harness.Elf(harness.EM_NIOS2, base=main)
+            for name, words in {
+                    "main": [callr, immediate(orhi, 0, 2, 3), immediate(addi, 2, 4, a),
+                             immediate(stw, sp, 2, 0), immediate(ldw, sp, 3, 0),
+                             immediate(addi, 3, 5, low), ret],
+                    "a": [immediate(beq, 4, 0, b - a - 4), ret], "b": [ret]}.items():
+                elf.function(name, struct.pack("<64I", *words, *[ret] * (64 - len(words))))
+            records = [(main + 4, a, 9), (main + 4, b, 4)]
+            self.assertEqual(self.arcs(*self.files(elf, arcs=records)), expected)
 
 
 class StaticArcs(firmware.TestCase):

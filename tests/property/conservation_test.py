@@ -15,7 +15,13 @@ class Run:
         self.rng = rng = random.Random(seed)
         self.names = ["main", *(f"f{number}" for number in range(14))]
         bodies = {name: self.body(index) for index, name in enumerate(self.names)}
+        # The last is always among them, so that every pointer has somewhere to lead.
+        self.taken = [*rng.sample(self.names[1:-1], rng.choice((2, 5, 13))), self.names[-1]]
+        ways = {name: rng.choice(("lea", "mov", "store", "data")) for name in self.taken}
+        bodies["setup"] = ";".join([*(f"{way} {name}" for name, way in ways.items()
+                                      if way != "data"), "ret"])
         self.program = firmware.Program(bodies, align=rng.choice((1, 16)))
+        self.program.point_to(*(name for name, way in ways.items() if way == "data"))
         self.truth, self.entries = collections.Counter(), collections.Counter()
         self.first_callers = collections.defaultdict(set)
         for _ in range(6):
@@ -36,9 +42,10 @@ class Run:
         return ";".join([*steps, *["nop"] * 16, rng.choice(endings)])
 
     def execute(self, name, caller, back):
-        # Nothing could reveal a function without mcount that only a pointer leads to.
         later = [callee for callee in self.names[self.names.index(name) + 1:]
-                 if self.program.steps[callee][0] == "call mcount"]
+                 if callee in self.taken]
+        # Nothing could reveal a function without mcount that a jump through a pointer leads to.
+        recorded = [callee for callee in later if self.program.steps[callee][0] == "call mcount"]
         for index, step in enumerate(self.program.steps[name]):
             word, *target = step.split()
             if target == ["mcount"]:
@@ -46,11 +53,24 @@ class Run:
                     self.entries[back, name] += 1
                     self.first_callers[name].add(caller)
             elif word not in ("nop", "ret") and (word != "jz" or self.rng.random() < 0.4):
-                callee = target[0] if target else self.rng.choice(later)
+                callee = self.rng.choice(target or (later if word == "call*" else recorded))
                 self.truth[name, callee] += 1
                 if not word.startswith("call"):
                     return self.execute(callee, caller, back)
                 self.execute(callee, name, self.program.after[name, index])
+
+
+class Callbacks(Run):
+    """One dispatcher, and callbacks that may return or pass the call on to a helper."""
+
+    def body(self, index):
+        if index == 0:
+            return "pg;" + ("call f0;" + "nop;" * 16) * 12 + "ret"
+        if index == 1:
+            return "pg; call*;" + "nop;" * 16 + "ret"
+        later = self.names[index + 1:index + 4]
+        steps = ["pg"] if not later or self.rng.random() < 0.85 else []
+        return ";".join([*steps, *([f"jz {self.rng.choice(later)}"] if later else []), "ret"])
 
 
 def totals(arcs):
@@ -61,10 +81,10 @@ def totals(arcs):
 
 
 class Conservation(firmware.TestCase):
-    def test_every_callee_keeps_its_calls_and_no_hop_is_overstated(self):
+    def calls_proved(self, kind):
         proved = 0
         for seed in SEEDS:
-            run = Run(seed)
+            run = kind(seed)
             with self.subTest(seed=seed):
                 arcs = self.arcs(*self.files(run.program.elf, arcs=run.records))
                 recorded = totals(run.entries)
@@ -73,7 +93,13 @@ class Conservation(firmware.TestCase):
                     if callee in recorded and caller not in run.first_callers[callee]:
                         self.assertLessEqual(count, run.truth[caller, callee], (caller, callee))
                         proved += count
-        self.assertGreater(proved, 1000)
+        return proved
+
+    def test_every_callee_keeps_its_calls_and_no_hop_is_overstated(self):
+        self.assertGreater(self.calls_proved(Run), 1000)
+
+    def test_helpers_that_no_pointer_reaches_get_their_callers(self):
+        self.assertGreater(self.calls_proved(Callbacks), 300)
 
     def test_every_sample_lands_once(self):
         for seed in SEEDS:

@@ -117,6 +117,35 @@ TEST(sites_are_in_order_and_within_the_code)
     }
 }
 
+static void count_whole(void *context, uint64_t number)
+{
+    (void)number;
+    ++*(size_t *)context;
+}
+
+static void count_piece(void *context, struct number_piece piece)
+{
+    count_whole(context, piece.bits);
+}
+
+TEST(any_bytes_may_be_searched_for_numbers)
+{
+    for (size_t i = 0; isa_at(i); i++) {
+        if (!isa_at(i)->find_numbers)
+            continue;
+        uint64_t seed = i;
+        size_t numbers = 0;
+        for (int round = 0; round < ROUNDS; round++) {
+            struct sample sample;
+            sample_init(&sample, isa_at(i), &seed);
+            isa_at(i)->find_numbers(&sample.code,
+                                    &(struct number_sink){&numbers, count_whole, count_piece});
+            sample_deinit(&sample);
+        }
+        assert_true(numbers > 0);
+    }
+}
+
 /* Real code gets further into a scanner than random bytes do. */
 static void scan_every_prefix(const struct image *image, const struct code *whole)
 {
@@ -236,6 +265,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sites_are_in_order_and_within_the_code),
+        cmocka_unit_test(any_bytes_may_be_searched_for_numbers),
         cmocka_unit_test(real_code_may_end_at_any_byte),
         cmocka_unit_test(printers_cover_every_byte_once),
         cmocka_unit_test(x86_lengths_agree_with_libopcodes),
