@@ -5,12 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_STEP = 1 << 16, MEBIBYTE = 1 << 20 };
+enum { READ_STEP = 1 << 16, MEBIBYTE = 1 << 20, LARGEST_HELD_STREAM = 8 * MEBIBYTE };
 
 static struct error *too_large(const struct input *input, uint64_t size_limit)
 {
@@ -18,19 +19,69 @@ static struct error *too_large(const struct input *input, uint64_t size_limit)
                         size_limit / MEBIBYTE);
 }
 
+static struct error *map(struct input *input, int descriptor, size_t size)
+{
+    /* Writable because libelf edits the headers of the sections that it decompresses. */
+    void *bytes =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return error_from_errno(input->name, "map it into memory");
+    input->bytes = bytes;
+    input->size = size;
+    input->mapped = true;
+    return NULL;
+}
+
+static ssize_t read_some(int descriptor, uint8_t *bytes)
+{
+    ssize_t got;
+    do
+        got = read(descriptor, bytes, READ_STEP);
+    while (got < 0 && errno == EINTR);
+    return got;
+}
+
+/* A long stream goes on in a nameless temporary file, so that it need not fit in memory. `bytes`
+   holds its start, and then serves as the buffer. */
+static struct error *spool(struct input *input, int descriptor, uint64_t size_limit, uint8_t *bytes,
+                           size_t held)
+{
+    static const char action[] = "copy it to a temporary file";
+    FILE *file = tmpfile();
+    if (!file)
+        return error_from_errno(input->name, action);
+    struct error *error = NULL;
+    uint64_t size = 0;
+    for (ssize_t got = (ssize_t)held; got != 0 && !error;) {
+        if (got < 0)
+            error = error_from_errno(input->name, "read it");
+        else if ((size += got) > MIN(size_limit, SIZE_MAX))
+            error = too_large(input, size_limit);
+        else if (fwrite(bytes, got, 1, file) != 1 || fflush(file) != 0)
+            error = error_from_errno(input->name, action);
+        else
+            got = read_some(descriptor, bytes);
+    }
+    if (!error)
+        error = map(input, fileno(file), size);
+    fclose(file);
+    return error;
+}
+
 static struct error *read_stream(struct input *input, int descriptor, uint64_t size_limit)
 {
     ARRAY(uint8_t) bytes = {0};
-    ssize_t got = 0;
+    ssize_t got;
     do {
         ARRAY_RESERVE(&bytes, bytes.count + READ_STEP);
-        got = read(descriptor, bytes.items + bytes.count, READ_STEP);
+        got = read_some(descriptor, bytes.items + bytes.count);
         bytes.count += MAX(got, 0);
-    } while ((got > 0 || (got < 0 && errno == EINTR)) && bytes.count <= size_limit);
+    } while (got > 0 && bytes.count <= MIN(size_limit, LARGEST_HELD_STREAM - READ_STEP));
 
     if (got != 0) {
-        struct error *error =
-            got < 0 ? error_from_errno(input->name, "read it") : too_large(input, size_limit);
+        struct error *error = got < 0
+                                  ? error_from_errno(input->name, "read it")
+                                  : spool(input, descriptor, size_limit, bytes.items, bytes.count);
         free(bytes.items);
         return error;
     }
@@ -49,18 +100,8 @@ static struct error *load(struct input *input, int descriptor, uint64_t size_lim
     if ((uint64_t)status.st_size > MIN(size_limit, SIZE_MAX))
         return too_large(input, size_limit);
     /* Below this size a copy is cheaper than a mapping. */
-    if (status.st_size < READ_STEP)
-        return read_stream(input, descriptor, size_limit);
-
-    /* Writable because libelf edits the headers of the sections that it decompresses. */
-    void *bytes = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
-                       descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return error_from_errno(input->name, "map it into memory");
-    input->bytes = bytes;
-    input->size = status.st_size;
-    input->mapped = true;
-    return NULL;
+    return status.st_size < READ_STEP ? read_stream(input, descriptor, size_limit)
+                                      : map(input, descriptor, status.st_size);
 }
 
 struct error *input_open(struct input *input, const char *path, uint64_t size_limit)

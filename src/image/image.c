@@ -1,7 +1,7 @@
 /* Opens an image, step by step, and closes it. */
 #include "state.h"
 
-static const uint64_t size_limit = UINT64_C(64) << 30;
+static const uint64_t size_limit = UINT64_C(16) << 30;
 
 static void note_largest_code(struct image *image)
 {

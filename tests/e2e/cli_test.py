@@ -35,6 +35,12 @@ class CommandLine(firmware.TestCase):
         self.assertEqual(self.run_program("-b", "-", input=self.image.read_bytes()).stdout,
                          self.report)
 
+    def test_long_pipe(self):
+        sample = harness.TESTDATA / "zoo" / "nios32-synthetic"
+        log = (sample / "console.log").read_bytes()
+        arcs = self.arcs(sample / "program", "-", input=log * 1000)
+        self.assertEqual(arcs["main", "step00"], 5000)
+
     def test_abbreviations_of_gnu_options_keep_working(self):
         for short, full in (("--dis", "-z"), ("--b", "-b"), ("--li", "-l"), ("--no-f", "-P")):
             self.assertEqual(self.run_program(short, "image").stdout,
