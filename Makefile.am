@@ -8,6 +8,8 @@ ARFLAGS = cr
 bin_PROGRAMS = nios-gprof
 nios_gprof_SOURCES = src/cli/main.c
 nios_gprof_LDADD = libnios-gprof.a
+# So that it is linked again when configure chooses other libraries.
+EXTRA_nios_gprof_DEPENDENCIES = Makefile
 
 noinst_LIBRARIES = libnios-gprof.a
 nodist_libnios_gprof_a_SOURCES = $(BUILT_SOURCES)

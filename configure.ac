@@ -19,14 +19,20 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 dnl NG_MISSING(WHAT, DEBIAN-PACKAGE)
 AC_DEFUN([NG_MISSING], [AC_MSG_ERROR([$1 is missing; install the package $2])])
 
-dnl NG_LIBRARY(HEADER, FUNCTION, LIBRARIES, DEBIAN-PACKAGE): links the first of LIBRARIES that works.
+dnl Loading a dozen shared libraries is half of a small run.
+AC_ARG_ENABLE([fast-start],
+  [AS_HELP_STRING([--enable-fast-start], [link the libraries statically, apart from libc])])
+
+dnl NG_LIBRARY(HEADER, FUNCTION, LIBRARY, DEBIAN-PACKAGE)
 AC_DEFUN([NG_LIBRARY], [
   AC_CHECK_HEADER([$1], [], [NG_MISSING([$1], [$4])])
-  AC_SEARCH_LIBS([$2], [$3], [], [NG_MISSING([the library with $2], [$4])])])
+  AS_IF([test "$enable_fast_start" = yes], [library=:lib$3.a], [library=$3])
+  AC_SEARCH_LIBS([$2], [$library], [], [NG_MISSING([the library with $2], [$4])])])
 
 AC_SEARCH_LIBS([sqrt], [m])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 NG_LIBRARY([zlib.h], [deflate], [z], [zlib1g-dev])
+AS_IF([test "$enable_fast_start" = yes], [NG_LIBRARY([zstd.h], [ZSTD_decompress], [zstd], [libzstd-dev])])
 NG_LIBRARY([gelf.h], [elf_begin], [elf], [libelf-dev])
 NG_LIBRARY([elfutils/libdw.h], [dwarf_begin_elf], [dw], [libdw-dev])
 NG_LIBRARY([jansson.h], [json_object], [jansson], [libjansson-dev])
@@ -47,6 +53,7 @@ AS_IF([test "${with_static_binutils:-no}" != no], [
   opcodes_choices=-l:libopcodes.a
 ], [
   bfd_choices='-lbfd-multiarch -lbfd'
+  AS_IF([test "$enable_fast_start" = yes], [bfd_choices=-l:libbfd.a])
   opcodes_choices='-lopcodes-multiarch -lopcodes'
 ])
 

@@ -21,9 +21,6 @@ static struct error *analyse(struct run *run)
     };
     if (!needs)
         return NULL;
-    /* The call graph's index gives the file of each static function. */
-    if ((needs & NEEDS_ADDRESSES) || (run->text.count > 0 && options->wanted[REPORT_GRAPH]))
-        image_expect_lines(run->image);
     struct error *error = selection_create(&run->selection, run->image, options->symspecs.items,
                                            options->symspecs.count);
     if (error)

@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { MAX_HELPERS = 3, UNITS_PER_HELPER = 32 };
+enum { MAX_HELPERS = 3, CODE_BYTES_PER_HELPER = 256 << 10 };
 
 enum unit_state { UNIT_UNREAD, UNIT_BEING_READ, UNIT_READ };
 
@@ -126,6 +126,12 @@ static size_t convert_rows(const struct image *image, Dwarf_Die *die, struct uni
     return row_count;
 }
 
+static void close_handle(struct unit_reader *reader)
+{
+    if (reader->handle != reader->dwarf->handle)
+        dwarf_end(reader->handle);
+}
+
 /* Reads an unread unit. The lock is held on entry and on return, but not meanwhile. */
 static void read_unit(struct unit_reader *reader, struct unit *unit)
 {
@@ -142,7 +148,7 @@ static void read_unit(struct unit_reader *reader, struct unit *unit)
     if (dwarf_offdie(reader->handle, unit->offset, &die))
         reader->rows_held += convert_rows(dwarf->image, &die, unit);
     if (reader->rows_held > ROWS_WORTH_A_NEW_HANDLE_PER_UNIT * dwarf->units.count) {
-        dwarf_end(reader->handle);
+        close_handle(reader);
         reader->handle = NULL;
         reader->rows_held = 0;
     }
@@ -171,14 +177,17 @@ static void *help(void *argument)
     while (read_ahead(reader))
         continue;
     pthread_mutex_unlock(&reader->dwarf->lock);
-    dwarf_end(reader->handle);
+    close_handle(reader);
     return NULL;
 }
 
 static void start_helpers(struct dwarf_lines *dwarf)
 {
     cpu_set_t processors;
-    size_t wanted = MIN(dwarf->units.count / UNITS_PER_HELPER, MAX_HELPERS);
+    uint64_t code_bytes = 0;
+    for (size_t i = 0; i < dwarf->ranges.count; i++)
+        code_bytes += dwarf->ranges.items[i].end - dwarf->ranges.items[i].start;
+    size_t wanted = MIN(code_bytes / CODE_BYTES_PER_HELPER, MAX_HELPERS);
     if (wanted == 0 || sched_getaffinity(0, sizeof processors, &processors) != 0)
         return;
     dwarf->units_ahead = dwarf->units.count;
@@ -206,6 +215,7 @@ struct dwarf_lines *dwarf_lines_create(const struct image *image)
                                                                  &type, &die, NULL) == 0;)
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             add_unit(dwarf, &die);
+    dwarf->own.handle = dwarf->handle; /* which has found the units already */
     remove_overlaps(dwarf);
     start_helpers(dwarf);
     return dwarf;
@@ -223,7 +233,7 @@ void dwarf_lines_destroy(struct dwarf_lines *dwarf)
         free(dwarf->units.items[i].lines.items);
     free(dwarf->units.items);
     free(dwarf->ranges.items);
-    dwarf_end(dwarf->own.handle);
+    close_handle(&dwarf->own);
     dwarf_end(dwarf->handle);
     free(dwarf);
 }

@@ -58,7 +58,8 @@ class Images(harness.TestCase):
     def test_many_units_are_read_ahead_without_changing_the_answer(self):
         for number in range(70):
             self.write(f"unit{number}.s", f""".file 1 "unit{number}.c"; .globl f{number}
-                       .type f{number}, %function; f{number}: .loc 1 {number + 1}; nop\n""")
+                       .type f{number}, %function; f{number}: .loc 1 {number + 1}; nop
+                       .fill 8192\n""")
             subprocess.run([self.need("as"), f"unit{number}.s", "-o", f"unit{number}.o"],
                            check=True,
                            cwd=self.folder)
