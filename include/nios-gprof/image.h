@@ -93,6 +93,8 @@ void image_destroy(struct image *image);
 uint32_t image_extent_at(const struct image *image, uint64_t address);
 /* The first extent that ends after `address`, or `extent_count`. */
 uint32_t image_extent_from(const struct image *image, uint64_t address);
+/* For a long run of look-ups in no order: starts fetching what two of the coming ones will need. */
+void image_expect_addresses(const struct image *image, uint64_t soon, uint64_t later);
 /* The function that holds `address`, or `image->unknown`. */
 uint32_t image_function_at(const struct image *image, uint64_t address);
 /* The function or import whose entry is exactly `address`, or NO_INDEX. */

@@ -151,8 +151,13 @@ void attribute_arcs(struct analysis *analysis, const struct analysis_options *op
     const struct image *image = analysis->image;
     const struct profile *profile = analysis->profile;
     uint32_t *callees = NEW_ARRAY(uint32_t, profile->arcs.count);
-    for (size_t i = 0; i < profile->arcs.count; i++)
-        callees[i] = image_function_at(image, code_address(image, profile->arcs.items[i].self));
+    const struct recorded_arc *records = profile->arcs.items;
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        if (i + 2 * LOOK_AHEAD < profile->arcs.count)
+            image_expect_addresses(image, records[i + LOOK_AHEAD].self,
+                                   records[i + 2 * LOOK_AHEAD].self);
+        callees[i] = image_function_at(image, code_address(image, records[i].self));
+    }
 
     ARRAY_RESERVE(&analysis->arcs, profile->arcs.count);
     if (options->as_recorded || !image->isa)

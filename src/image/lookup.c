@@ -61,16 +61,32 @@ const struct section *image_section_at(const struct image *image, uint64_t addre
     return section && address - section->address < section->size ? section : NULL;
 }
 
-uint32_t image_extent_from(const struct image *image, uint64_t address)
+/* NULL outside every section. */
+static const uint32_t *slice_at(const struct image *image, uint64_t address)
 {
     const struct section *section = image_section_at(image, address);
     if (!section)
-        return first_ending_after(image, 0, image->extent_count, address);
+        return NULL;
     const struct extent_directory *directory =
         &image->state->directories[section - image->sections];
-    const uint32_t *first =
-        &directory->first[(address - section->address) >> directory->slice_bits];
-    return first_ending_after(image, first[0], first[1], address);
+    return &directory->first[(address - section->address) >> directory->slice_bits];
+}
+
+uint32_t image_extent_from(const struct image *image, uint64_t address)
+{
+    const uint32_t *first = slice_at(image, address);
+    return first ? first_ending_after(image, first[0], first[1], address)
+                 : first_ending_after(image, 0, image->extent_count, address);
+}
+
+void image_expect_addresses(const struct image *image, uint64_t soon, uint64_t later)
+{
+    __builtin_prefetch(slice_at(image, later));
+    const uint32_t *first = slice_at(image, soon);
+    if (first) {
+        __builtin_prefetch(&image->extents[first[0]]);
+        __builtin_prefetch(&image->extents[first[1]]);
+    }
 }
 
 uint32_t image_extent_at(const struct image *image, uint64_t address)
