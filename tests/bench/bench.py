@@ -110,7 +110,8 @@ def rows() -> Iterator[Row]:
     yield Row("million", shape("million", lambda stem: inputs.layered_program(stem, MILLION)),
               peer="")
     yield Row("million, a tenth", tenth, peer="")
-    for name, prepare in (("tiny", tiny), ("c", large_c)):
+    small_and_large: dict[str, Callable[[], Sequence[Word]]] = {"tiny": tiny, "c": large_c}
+    for name, prepare in small_and_large.items():
         for option in ("-c", "-A", "-s", "--dump-arcs", "--disassemble"):
             yield Row(f"{name} {option}", prepare, [option], "" if option[1] == "-" else "gprof")
     for option in ("-c", "--dump-arcs", *(f"--export={export}" for export in EXPORTS)):
