@@ -290,6 +290,7 @@ dist_pages_DATA = \
 	docs/export-graph.png \
 	docs/export-page.png \
 	docs/exports.md \
+	docs/performance.md \
 	docs/runtime.md \
 	docs/scanners.md \
 	docs/targets.md

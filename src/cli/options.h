@@ -67,8 +67,9 @@ struct option_entry {
     const char *help;
     const char *(*choice)(size_t index); /* the argument's possible values, until NULL */
     enum argument_rule rule;
-    char letter; /* or 0 */
-    bool added;  /* GNU gprof lacks it */
+    char letter;  /* or 0 */
+    bool added;   /* GNU gprof lacks it */
+    bool exclude; /* it is the negative form of an option */
 
     struct error *(*apply)(struct options *options, const struct option_entry *entry,
                            const char *argument);
@@ -76,7 +77,6 @@ struct option_entry {
     size_t member; /* an offset into struct options */
     enum text_report report;
     enum filter filter;
-    bool exclude;
 };
 
 /* option_table.c: NULL past the end. */
