@@ -13,7 +13,8 @@ struct reading {
     struct notices *notices;
     struct lines lines;
     /* The rest is kept by the functions below. */
-    const struct envelope *envelope;
+    const struct envelope *const *envelopes; /* that are looked for, until NULL */
+    const struct envelope *envelope, *next_envelope;
     struct profile *profile;
     unsigned dump_count, damage_count;
 };
@@ -34,6 +35,10 @@ struct envelope {
 
 /* Counts a dump, and says whether it is wanted. Pass over one that is not, even if damaged. */
 bool reading_next_dump(struct reading *reading);
+
+/* Offers the other envelopes a line of a log that is none of this one's. If one claims it, `read`
+   must finish as at the end of the file, and that envelope goes on from the line. */
+bool reading_hands_over(struct reading *reading, struct line line);
 
 /* Takes an error that says "FILE:PLACE: cause" and returns it with the way out. With --salvage it
    becomes a notice and NULL is returned: go on with what is provably intact. */

@@ -83,8 +83,9 @@ static bool take_label(struct line *item, const char *label)
 static bool find_item(struct line *line)
 {
     const char *item = line_after(*line, "_gprof: ");
-    line->start = item ? item : line_after(*line, "_GPROF: ");
-    return line->start;
+    item = item ? item : line_after(*line, "_GPROF: ");
+    line->start = item ? item : line->start;
+    return item;
 }
 
 static bool claims_line(struct line line)
@@ -277,6 +278,8 @@ static struct error *read_log(struct reading *reading)
     for (struct line line; !error && !log.payload.too_large && lines_next(&reading->lines, &line);)
         if (find_item(&line))
             error = take_item(&log, line);
+        else if (reading_hands_over(reading, line))
+            break;
     if (!error)
         error = finish_dump(&log);
     payload_deinit(&log.payload);

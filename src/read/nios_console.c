@@ -399,6 +399,8 @@ static struct error *take_line(struct console *console, const char *start, const
         if (error)
             return error;
     }
+    if (parts == 0 && reading_hands_over(reading, (struct line){start, end}))
+        return NULL;
     if (parts == 0 && console->blocks.count > 0 && is_stray_data((struct line){start, end}))
         payload_damage(&console->payload, reading, reading->lines.number,
                        "the line is garbled: it ends like a block, but has no ###");
@@ -411,8 +413,8 @@ static struct error *read_log(struct reading *reading)
 {
     struct console console = {.reading = reading};
     struct error *error = NULL;
-    for (struct line line;
-         !error && !console.payload.too_large && lines_next(&reading->lines, &line);)
+    for (struct line line; !error && !console.payload.too_large && !reading->next_envelope &&
+                           lines_next(&reading->lines, &line);)
         error = take_line(&console, line.start, line.end);
     if (!error)
         error = finish_dump(&console);

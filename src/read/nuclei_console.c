@@ -113,6 +113,8 @@ static struct error *read_log(struct reading *reading)
             if (open || closes(line))
                 error = finish_dump(&listing, closes(line));
             open = opens(line);
+        } else if (reading_hands_over(reading, line)) {
+            break;
         } else if (open &&
                    (listing.payload.bytes.count > 0 ||
                     (hex_syntax.start(&listing, line) && listing.hex.line_bytes == LINE_BYTES))) {

@@ -61,19 +61,27 @@ struct error *reading_add(struct reading *reading, struct profile *dump,
     return error;
 }
 
-static const struct envelope *find_envelope(struct reading *reading,
-                                            const struct envelope *const *envelopes)
+bool reading_hands_over(struct reading *reading, struct line line)
 {
-    for (size_t i = 0; envelopes[i]; i++)
-        if (envelopes[i]->claims_file && envelopes[i]->claims_file(reading))
-            return envelopes[i];
-    for (struct line line; lines_next(&reading->lines, &line);)
-        for (size_t i = 0; envelopes[i]; i++)
-            if (envelopes[i]->claims_line && envelopes[i]->claims_line(line)) {
-                reading->lines.next = reading->lines.current;
-                return envelopes[i];
-            }
-    return NULL;
+    for (const struct envelope *const *other = reading->envelopes; *other; other++)
+        if (*other != reading->envelope && (*other)->claims_line && (*other)->claims_line(line)) {
+            reading->lines.next = reading->lines.current;
+            reading->next_envelope = *other;
+            return true;
+        }
+    return false;
+}
+
+static void find_first_envelope(struct reading *reading)
+{
+    for (const struct envelope *const *envelope = reading->envelopes; *envelope; envelope++)
+        if ((*envelope)->claims_file && (*envelope)->claims_file(reading)) {
+            reading->next_envelope = *envelope;
+            return;
+        }
+    struct line line;
+    while (lines_next(&reading->lines, &line) && !reading_hands_over(reading, line))
+        continue;
 }
 
 static bool starts_with(const struct input *input, const char *magic)
@@ -134,13 +142,17 @@ static struct error *check_outcome(struct reading *reading)
     return NULL;
 }
 
-static struct error *read_input(struct reading *reading, const struct envelope *const *envelopes)
+static struct error *read_input(struct reading *reading)
 {
+    const struct envelope *const *envelopes = reading->envelopes;
     struct error *error = NULL;
     lines_init(&reading->lines, reading->input);
-    reading->envelope = find_envelope(reading, envelopes);
-    if (reading->envelope)
+    find_first_envelope(reading);
+    while (!error && reading->next_envelope) {
+        reading->envelope = reading->next_envelope;
+        reading->next_envelope = NULL;
         error = reading->envelope->read(reading);
+    }
     for (size_t i = 0; envelopes[i] && !error && reading->dump_count == 0; i++)
         if (!envelopes[i]->claims_file && !envelopes[i]->claims_line) {
             reading->envelope = envelopes[i];
@@ -159,8 +171,8 @@ struct error *profile_read_among(struct profile *profile, const struct input *in
                                  const struct envelope *const *envelopes,
                                  const struct read_options *options, struct notices *notices)
 {
-    struct reading reading = {input, options, notices, .profile = profile};
-    struct error *error = read_input(&reading, envelopes);
+    struct reading reading = {input, options, notices, .envelopes = envelopes, .profile = profile};
+    struct error *error = read_input(&reading);
     lines_deinit(&reading.lines);
     if (error)
         profile_deinit(profile);

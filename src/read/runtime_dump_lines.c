@@ -221,7 +221,8 @@ bool dump_gather(struct dump *dump, struct reading *reading)
     while (!dump->too_large) {
         struct line rest = dump->rest, word;
         if (!take_marked_word(&rest, &word)) {
-            if (lines_next(&reading->lines, &dump->rest))
+            if (!reading->next_envelope && lines_next(&reading->lines, &dump->rest) &&
+                !reading_hands_over(reading, dump->rest))
                 continue;
             dump->rest = (struct line){0};
             break;

@@ -1,5 +1,6 @@
 """Profiles as text: each form as a terminal really captures it, and with each line damaged."""
 import dataclasses
+import itertools
 import re
 import subprocess
 
@@ -96,6 +97,18 @@ class Intact(Forms):
                 self.assert_right(log, "--run=1")
                 self.assert_right(log, "--run=2", times=2)
                 self.assertIn("no run 3: the file holds 2 dumps", self.refused(log, "--run=3"))
+
+    def test_marked_dumps_of_different_kinds_are_summed_in_order(self):
+        marked = ("###", "Nuclei", "ESP-IDF")
+        single = self.forms()
+        self.profile.bins = [2 * count for count in self.profile.bins]
+        self.profile.arcs = [(*arc[:2], 2 * arc[2]) for arc in self.profile.arcs]
+        double = self.forms()
+        for outer, inner in itertools.permutations(marked, 2):
+            with self.subTest(outer=outer, inner=inner):
+                log = single[outer] + double[inner] + "rebooting\n" + single[outer]
+                self.assert_right(log, times=4)
+                self.assert_right(log, "--run=2", times=2)
 
     def test_other_output_on_a_line_of_the_nios_dump(self):
         self.assert_right(self.forms()["###"].replace(" \n", " watchdog kicked\n", 3))

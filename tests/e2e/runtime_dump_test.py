@@ -6,6 +6,7 @@ import subprocess
 import zlib
 
 import harness
+import profile_forms
 
 SAMPLE = harness.TESTDATA / "runtime" / "version-1"
 IMAGE = SAMPLE / "program"
@@ -189,6 +190,13 @@ class WrittenLogs(harness.TestCase):
         self.assertIn("cycles", report)
         self.run_program("-s", *files)
         self.assertEqual(self.run_program("-b", "-p", files[0], "gmon.sum").stdout, report)
+
+    def test_beside_a_classic_dump(self):
+        ours = dump(self.ranges, [3, 7, 5])
+        classic = profile_forms.nios_console([harness.gmon(
+            [harness.histogram(0x1000, 0x1100, {0x1040: 30}, width=16)])])
+        for log, samples in (ours + classic + ours, 54), (classic + ours + classic, 72):
+            self.assertEqual(self.flat(*self.files(log))["work"].self, samples / 100)
 
     def test_losses_are_told(self):
         log = dump(self.ranges, [0, 1, 1, 1, 9, 0, 3, 50, 0], [0x1100, 0x1020, 2**32 - 1])
