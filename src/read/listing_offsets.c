@@ -194,16 +194,19 @@ static uint64_t position_of(struct offset_state *state, const struct row *row, s
                : UINT64_MAX;
 }
 
-/* A short line that is not the last may have lost bytes from anywhere. */
-static void distrust_short_line(struct listing *listing)
+/* Before a loss, a short line may lack bytes from anywhere, and a full one may end with those of a
+   later line unless its text says otherwise. */
+static void distrust_last_line(struct listing *listing)
 {
     struct offset_state *state = &listing->offsets;
     struct payload *payload = &listing->payload;
     size_t size = state->last_line_bytes, end = payload->bytes.count;
-    if (size == state->line_bytes || size > end || payload_has_hole(payload, end - size, end))
+    bool full = size == state->line_bytes;
+    if ((full && state->has_text) || size > end || payload_has_hole(payload, end - size, end))
         return;
-    payload_damage(payload, listing->reading, state->last_line,
-                   "the line is garbled, or a part of it was lost");
+    if (!full)
+        payload_damage(payload, listing->reading, state->last_line,
+                       "the line is garbled, or a part of it was lost");
     payload->bytes.count -= size;
     payload->lines.count -= size > 0;
     payload_add_hole(payload, size, state->last_line);
@@ -222,7 +225,7 @@ static void fill_gap(struct listing *listing, uint64_t position, bool closing)
         payload_repeat(&listing->payload, state->line_bytes, gap, state->last_line);
         return;
     }
-    distrust_short_line(listing);
+    distrust_last_line(listing);
     LISTING_DAMAGE(listing, "%" PRIu64 " bytes are missing before this line", gap);
     payload_add_hole(&listing->payload, gap, listing->reading->lines.number);
 }
@@ -357,7 +360,7 @@ static void finish(struct listing *listing)
     payload_damage(
         &listing->payload, listing->reading, state->last_line,
         "the listing stops after this line, without the offset that ends it; it was cut off");
-    distrust_short_line(listing);
+    distrust_last_line(listing);
 }
 
 const struct listing_syntax offset_syntax = {{.name = "hex listing"}, start, take, finish};

@@ -19,13 +19,6 @@ static bool claims_line(struct line line)
     return opens(line) || closes(line);
 }
 
-static size_t line_size(const struct payload *payload, size_t index)
-{
-    size_t end = index + 1 < payload->lines.count ? payload->lines.items[index + 1].offset
-                                                  : payload->bytes.count;
-    return end - payload->lines.items[index].offset;
-}
-
 /* Takes the histogram away if a line of it has the wrong length. */
 static void check_lines(struct payload *payload, const struct reading *reading, struct gmon *gmon,
                         size_t bins_start, size_t bins_end)
@@ -36,12 +29,12 @@ static void check_lines(struct payload *payload, const struct reading *reading, 
         size_t left = offset < bins_start ? bins_start - offset
                       : offset < bins_end ? bins_end - offset
                                           : arc_bytes - (offset - bins_end) % arc_bytes;
-        if (line_size(payload, i) == MIN(left, LINE_BYTES))
+        if (payload_line_size(payload, i) == MIN(left, LINE_BYTES))
             continue;
         payload_damage(payload, reading, payload->lines.items[i].number,
                        "the line has %zu bytes where %zu are due; it is cut short, or an earlier "
                        "one was lost or doubled",
-                       line_size(payload, i), MIN(left, LINE_BYTES));
+                       payload_line_size(payload, i), MIN(left, LINE_BYTES));
         if (offset <= bins_end)
             gmon->histograms.count = 0;
         return;
@@ -56,9 +49,9 @@ static void find_arcs(struct payload *payload, const struct reading *reading, st
     struct placed_arc *arcs = NEW_ARRAY(struct placed_arc, payload->lines.count);
     size_t count = 0, first_start = gmon->histograms.count ? bins_end : bins_start;
     for (size_t i = 0; i + span <= payload->lines.count; i++) {
-        size_t start = payload->lines.items[i].offset, size = line_size(payload, i);
+        size_t start = payload->lines.items[i].offset, size = payload_line_size(payload, i);
         if (start >= first_start && size == MIN(arc_bytes, LINE_BYTES) &&
-            (span == 1 || size + line_size(payload, i + 1) == arc_bytes) &&
+            (span == 1 || size + payload_line_size(payload, i + 1) == arc_bytes) &&
             !payload_has_hole(payload, start, start + arc_bytes))
             arcs[count++] =
                 (struct placed_arc){gmon_arc_at(payload->bytes.items + start, gmon->form), start};

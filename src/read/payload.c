@@ -53,6 +53,13 @@ bool payload_has_hole(const struct payload *payload, size_t start, size_t end)
     return low < payload->holes.count && payload->holes.items[low].start < end;
 }
 
+size_t payload_line_size(const struct payload *payload, size_t index)
+{
+    size_t end = index + 1 < payload->lines.count ? payload->lines.items[index + 1].offset
+                                                  : payload->bytes.count;
+    return end - payload->lines.items[index].offset;
+}
+
 uint32_t payload_line_at(const struct payload *payload, size_t offset)
 {
     size_t low = 0, high = payload->lines.count;

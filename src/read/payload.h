@@ -46,6 +46,7 @@ static inline uint8_t *payload_extend(struct payload *payload, uint64_t size, ui
 void payload_repeat(struct payload *payload, size_t period, uint64_t size, uint32_t line);
 void payload_add_hole(struct payload *payload, uint64_t size, uint32_t line);
 bool payload_has_hole(const struct payload *payload, size_t start, size_t end);
+size_t payload_line_size(const struct payload *payload, size_t index);
 uint32_t payload_line_at(const struct payload *payload, size_t offset);
 PRINTF_LIKE(4)
 void payload_damage(struct payload *payload, const struct reading *reading, uint32_t line,

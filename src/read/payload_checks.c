@@ -66,12 +66,63 @@ static void check_shifted_records(struct payload *payload, const struct reading 
                        "zeros follow the last record; a line before this was probably doubled");
 }
 
+/* Base64's lines differ by a byte, and lines that lost only their ending are whole. */
+static bool breaks_even_lines(const struct payload *payload, size_t index)
+{
+    size_t size = payload_line_size(payload, index), usual = payload_line_size(payload, index - 1);
+    return usual > 0 && MAX(size, usual) - MIN(size, usual) > 1 && size % usual != 0 &&
+           payload_line_size(payload, index - 2) == usual &&
+           payload_line_size(payload, index + 1) == usual;
+}
+
+/* The only line whose length neither the records nor a buffer explain; several are a habit of the
+   producer's. Its bytes may be the two ends of a loss that left the records in step. */
+static const struct payload_line *find_spliced_line(const struct payload *payload,
+                                                    const struct gmon *gmon)
+{
+    enum { SMALLEST_BUFFER = 64 };
+    const struct payload_line *found = NULL;
+    const struct gmon_histogram *histogram = gmon->histograms.items;
+    size_t left = gmon->histograms.count;
+    for (size_t i = 2; i + 1 < payload->lines.count; i++) {
+        if (!breaks_even_lines(payload, i))
+            continue;
+        size_t end = payload->lines.items[i + 1].offset;
+        for (; left > 0 && histogram->offset + histogram->size < end; left--)
+            histogram++;
+        if (end % SMALLEST_BUFFER == 0 ||
+            (left > 0 && (end <= histogram->offset || end == histogram->offset + histogram->size)))
+            continue;
+        if (found)
+            return NULL;
+        found = &payload->lines.items[i];
+    }
+    return found;
+}
+
+/* Keeps only the records that lie before such a line. */
+static bool check_line_lengths(struct payload *payload, const struct reading *reading,
+                               struct gmon *gmon)
+{
+    const struct payload_line *line = find_spliced_line(payload, gmon);
+    if (!line)
+        return false;
+    payload_damage(payload, reading, line->number,
+                   "the line is not as long as those around it; a part of it was probably lost");
+    struct gmon_form form = gmon->form;
+    gmon_deinit(gmon);
+    gmon_parse(gmon, payload->bytes.items, line->offset, form);
+    return true;
+}
+
 void payload_check_uncounted(struct payload *payload, const struct reading *reading,
                              struct gmon *gmon)
 {
     bool located = payload->holes.count > 0;
     if (!gmon->fault[0] && !located)
         check_shifted_records(payload, reading, gmon);
+    if (!gmon->fault[0] && !payload->damage && check_line_lengths(payload, reading, gmon))
+        return;
     bool stopped_at_hole = gmon->size < payload->bytes.count;
     bool in_place = located && !gmon_histogram_ends_in_arcs(gmon, 1);
     if (stopped_at_hole || (!gmon->fault[0] && (in_place || !payload->damage)))

@@ -110,6 +110,14 @@ class Intact(Forms):
                 self.assert_right(log, times=4)
                 self.assert_right(log, "--run=2", times=2)
 
+    def test_plain_hex_that_starts_a_line_with_each_write(self):
+        for layout in "tagged", "bsd43", "bsd44":
+            records = getattr(self.profile, layout)()
+            for pieces in records, *(forms.rows(b"".join(records), size) for size in (64, 128, 256)):
+                for width in 10, 16, 30:
+                    with self.subTest(layout=layout, first=len(pieces[0]), width=width):
+                        self.assert_right("".join(forms.plain_hex(piece, width) for piece in pieces))
+
     def test_other_output_on_a_line_of_the_nios_dump(self):
         self.assert_right(self.forms()["###"].replace(" \n", " watchdog kicked\n", 3))
 
@@ -197,6 +205,26 @@ class Damaged(Forms):
         self.assertEqual(self.salvaged(log)["emit"], (0, 70000))
         lines = forms.plain_hex(b"".join(self.profile.bsd43()), 24).splitlines(keepends=True)
         self.assertIn("runs into the arcs", self.refused("".join(lines[:2] + lines[3:])))
+
+    def test_a_burst_that_splices_two_lines_and_leaves_the_records_in_step(self):
+        for layout, arc_bytes in ("bsd43", 12), ("tagged", 13):
+            digits = b"".join(getattr(self.profile, layout)()).hex()
+            for at in range(2 * 48, len(digits) - 2 * 48, 2):
+                with self.subTest(layout=layout, byte=at // 2):
+                    lines = [digits[start:start + 32] for start in range(0, len(digits), 32)]
+                    row, column = divmod(at, 32)
+                    joined = lines[row] + lines[row + 1]
+                    lines[row:row + 2] = [joined[:column] + joined[column + 2 * arc_bytes:]]
+                    end = 16 * (row + 2) - arc_bytes
+                    if end % 64 and end != len(digits) // 2 - arc_bytes * len(reading.CALLS):
+                        self.assertRegex(self.refused("\n".join(lines)), r"input:\d+: ")
+                        self.salvaged("\n".join(lines))
+
+    def test_salvage_distrusts_the_line_before_a_gap_without_a_text_column(self):
+        lines = self.listing("od -v -tx2", b"".join(self.profile.bsd43())).splitlines(keepends=True)
+        for index in range(2, len(lines) - 4):
+            self.salvaged("".join([*lines[:index], lines[index][:12], lines[index + 1][12:],
+                                   *lines[index + 2:]]))
 
     def test_offsets_let_salvage_keep_everything_but_the_lost_line(self):
         lines = self.forms()["xxd"].splitlines(keepends=True)
