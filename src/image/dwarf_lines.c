@@ -1,6 +1,6 @@
 /* The adapter for libdw: line tables, a compilation unit at a time. Decoding them is most of the
    work of a report on a large C program, so idle processors read ahead. */
-#include "state.h"
+#include "discarded_code.h"
 
 #include "nios-gprof/sort.h"
 
@@ -16,6 +16,7 @@ enum unit_state { UNIT_UNREAD, UNIT_BEING_READ, UNIT_READ };
 struct unit {
     Dwarf_Off offset;
     const char *directory;
+    struct zero_ranges zero_ranges;
     struct source_lines lines;
     _Atomic enum unit_state state;
 };
@@ -37,6 +38,7 @@ struct dwarf_lines {
     const struct image *image;
     Elf *elf;
     Dwarf *handle; /* that listed the units, and holds their directories */
+    struct writable_bytes line_tables;
     ARRAY(struct unit) units;
     ARRAY(struct unit_range) ranges; /* by start, not overlapping */
 
@@ -47,30 +49,24 @@ struct dwarf_lines {
     size_t units_ahead; /* the helpers work backwards from here */
 };
 
-/* Linkers move the ranges of discarded code to address 0 or 1, where firmware may have real code.
- */
-static bool was_discarded(const struct image *image, uint64_t start, uint64_t end)
-{
-    enum { PADDING_BYTES = 16 };
-    if (start > 1)
-        return !image_section_at(image, start);
-    uint32_t last = image_extent_from(image, end - 1);
-    return image_function_entered_at(image, start) == NO_INDEX || last == image->extent_count ||
-           image->extents[last].end - end >= PADDING_BYTES;
-}
-
 static void add_unit(struct dwarf_lines *dwarf, Dwarf_Die *die)
 {
     size_t earlier = dwarf->ranges.count;
+    struct zero_ranges zero = {.real = NO_INDEX};
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-        if (start < end && !was_discarded(dwarf->image, start, end))
+        if (is_zero_range(start))
+            zero_ranges_add(&zero, dwarf->image, die, (struct range){start, end});
+        else if (start < end && image_section_at(dwarf->image, start))
             *ARRAY_PUSH(&dwarf->ranges) = (struct unit_range){start, end, dwarf->units.count};
+    if (zero.real != NO_INDEX)
+        *ARRAY_PUSH(&dwarf->ranges) = (struct unit_range){0, zero.real_end, dwarf->units.count};
     Dwarf_Attribute attribute;
     if (dwarf->ranges.count > earlier)
         *ARRAY_PUSH(&dwarf->units) = (struct unit){
             .offset = dwarf_dieoffset(die),
             .directory = dwarf_formstring(dwarf_attr(die, DW_AT_comp_dir, &attribute)),
+            .zero_ranges = zero,
         };
 }
 
@@ -145,8 +141,10 @@ static void read_unit(struct unit_reader *reader, struct unit *unit)
     pthread_mutex_unlock(&dwarf->lock);
 
     Dwarf_Die die;
-    if (dwarf_offdie(reader->handle, unit->offset, &die))
+    if (dwarf_offdie(reader->handle, unit->offset, &die)) {
+        zero_ranges_hide_rows(&unit->zero_ranges, dwarf->image, &die, dwarf->line_tables);
         reader->rows_held += convert_rows(dwarf->image, &die, unit);
+    }
     if (reader->rows_held > ROWS_WORTH_A_NEW_HANDLE_PER_UNIT * dwarf->units.count) {
         close_handle(reader);
         reader->handle = NULL;
@@ -215,6 +213,8 @@ struct dwarf_lines *dwarf_lines_create(const struct image *image)
                                                                  &type, &die, NULL) == 0;)
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             add_unit(dwarf, &die);
+    if (dwarf->handle)
+        dwarf->line_tables = elf_file_line_tables(dwarf->elf);
     dwarf->own.handle = dwarf->handle; /* which has found the units already */
     remove_overlaps(dwarf);
     start_helpers(dwarf);

@@ -91,13 +91,14 @@ static const char *section_name(Elf *elf, const GElf_Shdr *header)
     return name ? name : "";
 }
 
-static bool has_line_tables(Elf *elf)
+static Elf_Scn *find_line_tables(Elf *elf)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && strstr(section_name(elf, &header), "debug_line"))
-            return true;
-    return false;
+        if (gelf_getshdr(section, &header) && (!strcmp(section_name(elf, &header), ".debug_line") ||
+                                               !strcmp(section_name(elf, &header), ".zdebug_line")))
+            return section;
+    return NULL;
 }
 
 Elf *elf_file_with_dwarf(const struct image *image)
@@ -105,7 +106,14 @@ Elf *elf_file_with_dwarf(const struct image *image)
     if (!image->state->elf)
         return NULL;
     Elf *own = image->state->elf->handle;
-    return has_line_tables(own) ? own : debug_file(image);
+    return find_line_tables(own) ? own : debug_file(image);
+}
+
+struct writable_bytes elf_file_line_tables(Elf *elf)
+{
+    const Elf_Data *data = elf_getdata(find_line_tables(elf), NULL);
+    return data && data->d_buf ? (struct writable_bytes){data->d_buf, data->d_size}
+                               : (struct writable_bytes){0};
 }
 
 static enum section_role role_of(Elf *elf, const GElf_Shdr *header)

@@ -42,6 +42,11 @@ struct range {
     uint64_t start, end;
 };
 
+struct writable_bytes {
+    uint8_t *bytes;
+    size_t size;
+};
+
 /* What the dynamic linker stores at an address. */
 struct relocation {
     uint64_t address, value;
@@ -106,6 +111,8 @@ void elf_file_close(struct elf_file *file);
 void elf_file_read_symbols(struct image *image);
 /* The file that holds the DWARF: the image or its separate debug file. NULL if neither does. */
 struct Elf *elf_file_with_dwarf(const struct image *image);
+/* The bytes that libdw decodes, once it has opened the file. Changes do not reach the disk. */
+struct writable_bytes elf_file_line_tables(struct Elf *elf);
 
 /* dwarf_lines.c, the adapter for libdw */
 struct dwarf_lines;

@@ -113,10 +113,11 @@ class Intact(Forms):
     def test_plain_hex_that_starts_a_line_with_each_write(self):
         for layout in "tagged", "bsd43", "bsd44":
             records = getattr(self.profile, layout)()
-            for pieces in records, *(forms.rows(b"".join(records), size) for size in (64, 128, 256)):
+            buffers = [forms.rows(b"".join(records), size) for size in (64, 128, 256)]
+            for pieces in records, *buffers:
                 for width in 10, 16, 30:
                     with self.subTest(layout=layout, first=len(pieces[0]), width=width):
-                        self.assert_right("".join(forms.plain_hex(piece, width) for piece in pieces))
+                        self.assert_right("".join(forms.plain_hex(data, width) for data in pieces))
 
     def test_other_output_on_a_line_of_the_nios_dump(self):
         self.assert_right(self.forms()["###"].replace(" \n", " watchdog kicked\n", 3))

@@ -1,6 +1,8 @@
 """Symbols, calls and source lines, however the image carries them."""
+import itertools
 import re
 import shutil
+import struct
 import subprocess
 
 import harness
@@ -68,6 +70,34 @@ class Images(harness.TestCase):
         self.assertEqual(self.sources("a.out"),
                          {f"f{number}": (f"unit{number}.c", str(number + 1))
                           for number in range(70)})
+
+    def link_at_zero(self, units, flags, vectors):
+        """Function fN has five lines from 10 N on. Only those with an even N are called."""
+        for name, numbers in units.items():
+            self.write(name, "".join(
+                f'#line {10 * n}\nvoid f{n}(volatile int *p) {{\n' + "*p += *p + 1;" * (1 + n % 7)
+                + f"\n*p ^= 3;\n{'' if n % 2 or n == 20 else f'void f{n + 2}(); f{n + 2}(p);'}"
+                "\n*p -= 5; }\n" for n in numbers))
+        self.write("script", f"SECTIONS {{ .text 0 : {{ . += {vectors}; *(.text*) }} }}")
+        subprocess.run([self.need("gcc"), *flags, "-ffunction-sections", "-nostdlib", "-static",
+                        "-Wl,--gc-sections,-e,f2,--build-id=none", "-Tscript", *units],
+                       check=True, cwd=self.folder)
+        return {f"f{n}": name for name, numbers in units.items() for n in numbers if n % 2 == 0}
+
+    def test_discarded_functions_lend_no_lines_to_code_near_address_zero(self):
+        units = {"dead.c": [21, 23, 25, 27, 29, 31, 33], "one.c": [1, 2, 3, 4, 5, 6, 13],
+                 "two.c": [*range(7, 13), *range(14, 21)]}
+        for flags, vectors in itertools.product(
+                (["-g"], ["-gdwarf-4"], ["-g", "-gz"], ["-g", "-O1", "-fno-inline"]), (0, 8)):
+            with self.subTest(flags=flags, vectors=vectors):
+                files = self.link_at_zero(units, flags, vectors)
+                self.write("gmon.out", harness.gmon(
+                    [harness.histogram(0, 2048, {at: 1 for at in range(0, 2048, 2)}, width=2)],
+                    bits=8 * struct.calcsize("P")))
+                rows = re.findall(r"(f\d+) \((.*):(\d+) @", self.run_program("-bl", "-p").stdout)
+                self.assertEqual({name: file for name, file, _ in rows}, files)
+                for name, file, line in rows:
+                    self.assertEqual((file, int(line) // 10), (files[name], int(name[1:])))
 
 
 if __name__ == "__main__":

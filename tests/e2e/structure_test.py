@@ -29,7 +29,7 @@ ADAPTERS = {
     "bfd.h": {"src/image/object_file.c", "src/read/hex_records.c"},
     "dis-asm.h": {"src/report/disassembly/printer.c"},
     "gelf.h": {"src/image/elf_file.c"},
-    "elfutils/libdw.h": {"src/image/dwarf_lines.c"},
+    "elfutils/libdw.h": {"src/image/dwarf_lines.c", "src/image/discarded_code.h"},
     "jansson.h": {f"src/report/export/json{part}.c" for part in ("", "_reader", "_writer")},
 }
 
