@@ -1,6 +1,8 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla $(WERROR)
+# For src/image/objalloc_guard.c.
+AM_LDFLAGS = -Wl,--wrap=objalloc_free,--undefined=__wrap_objalloc_free
 ARFLAGS = cr
 
 ## The program: a thin main() on a library that the tests link too.
@@ -122,6 +124,8 @@ libnios_gprof_a_SOURCES = \
 	src/cli/write.c \
 	src/image/code.c \
 	src/image/cold_parts.c \
+	src/image/discarded_code.c \
+	src/image/discarded_code.h \
 	src/image/dwarf_lines.c \
 	src/image/elf_file.c \
 	src/image/functions.c \
@@ -129,6 +133,7 @@ libnios_gprof_a_SOURCES = \
 	src/image/lines.c \
 	src/image/lookup.c \
 	src/image/names.c \
+	src/image/objalloc_guard.c \
 	src/image/object_file.c \
 	src/image/state.h \
 	src/image/symbol_file.c \
@@ -387,7 +392,7 @@ fuzz_targets = tests/fuzz/targets.c tests/fuzz/targets.h
 tests_fuzz_replay_test_SOURCES = tests/fuzz/replay_test.c $(fuzz_targets)
 EXTRA_PROGRAMS = tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/libfuzzer.c $(fuzz_targets)
-tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 
 if CAN_TEST
 check_PROGRAMS = $(unit_tests)
