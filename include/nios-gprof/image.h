@@ -43,6 +43,7 @@ struct extent {
     uint32_t next; /* the function's next part, or NO_INDEX */
     char mode;     /* at `start`; see struct code_span */
     bool is_entry; /* calls may arrive at `start` */
+    bool is_cold;  /* split off by the compiler, so only its own function jumps there */
 };
 
 /* Another name for a function's entry. */

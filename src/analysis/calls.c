@@ -168,6 +168,10 @@ static uint32_t callee_of(struct call_index *index, const struct call_site *site
         return NO_INDEX;
     if (site->guessed)
         return image->indirect_child;
+    /* A jump to an empty .cold part is never taken, and seems to land in the next one. */
+    uint32_t extent = image_extent_at(image, site->target);
+    if (extent != NO_INDEX && image->extents[extent].is_cold)
+        return NO_INDEX;
     /* Assembly routines enter one another in the middle. */
     callee = image_function_at(image, site->target);
     return callee == index->caller ? NO_INDEX : callee;

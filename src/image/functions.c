@@ -40,7 +40,9 @@ static unsigned leading_underscores(const char *name)
 /* Which name an address goes by: the lowest rank, and the first in the table among equals. */
 static unsigned rank(const struct symbol *symbol)
 {
-    return (unsigned)symbol->kind << 4 | (symbol->binding == BINDING_LOCAL) << 3 |
+    /* A .cold part with only unreachable cases is empty, and shares the address of the next. */
+    bool empty_part = symbol->size == 0 && symbol_cold_owner_length(symbol->name) > 0;
+    return (unsigned)symbol->kind << 5 | empty_part << 4 | (symbol->binding == BINDING_LOCAL) << 3 |
            leading_underscores(symbol->name) << 1 | (symbol->binding == BINDING_WEAK);
 }
 
@@ -226,6 +228,7 @@ static void assign_functions(struct builder *builder, const uint32_t *cold_owner
         if (routine->function == NO_INDEX && owner_of(builder, cold_owners, routine)) {
             routine = owner_of(builder, cold_owners, routine);
             extent->is_entry = false;
+            extent->is_cold = true;
         }
         extent->function = routine->function == NO_INDEX ? image->unknown : routine->function;
     }

@@ -56,6 +56,16 @@ class CallSites(firmware.TestCase):
                          {("work", "complain"): 2, ("work", "mcount"): 0,
                           ("complain", "mcount"): 0})
 
+    def test_an_empty_cold_part_does_not_take_over_the_next(self):
+        program = Program({"work.cold": "call complain; ret", "complain": "pg; ret",
+                           "work": "pg; jz work.cold; ret", "other": "pg; jz work.cold; ret"})
+        program.elf.symbol("other.cold", program.entry["work.cold"], kind="function",
+                           binding="local")
+        program.elf.symbols.reverse()
+        arcs = self.repaired(program, {("work.cold", "call complain"): {"complain": 2}}, "-c")
+        self.assertEqual({arc: count for arc, count in arcs.items() if arc[1] != "mcount"},
+                         {("work", "complain"): 2})
+
 
 class TailCalls(firmware.TestCase):
     def route(self, functions, counts, first="call a"):
