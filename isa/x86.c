@@ -58,7 +58,7 @@ static struct value effective_address(struct tracker *tracker,
     unsigned index = has_sib ? extended(decoded, decoded->sib >> 3, REX_X) : SP;
     bool has_base = decoded->has_modrm && (decoded->modrm >> 6 != 0 || (base & 7) != BP);
 
-    if (decoded->prefixes & (PREFIX_FS_OR_GS | PREFIX_ADDRESS_SIZE))
+    if (decoded->prefixes & (PREFIX_FS_OR_GS | PREFIX_ADDRESS_SIZE | PREFIX_APX))
         return unknown();
     if (decoded->has_modrm && !has_base && !has_sib && is_long_mode(tracker->code->target))
         displacement += tracker->address + decoded->length;
@@ -234,11 +234,16 @@ static void step(struct tracker *tracker)
         x86_decode(tracker->bytes, tracker->left, is_long_mode(tracker->code->target), &decoded);
     if (!tracker_take(tracker, is_valid ? decoded.length : 1))
         return;
-    /* Vector instructions name their registers differently, and few write an integer one. */
-    if (!is_valid || decoded.prefixes & PREFIX_VECTOR)
+    if (!is_valid || decoded.prefixes & PREFIX_VECTOR) {
+        /* Vector instructions name their registers differently, and few write an integer one. */
         tracker_forget_all(tracker, tracker->machine->call_clobbered);
-    else if (!step_transfer(tracker, &decoded) && !step_move(tracker, &decoded))
+    } else if (decoded.prefixes & PREFIX_APX) {
+        /* The upper registers are not followed, and must not pass for the lower ones. */
+        tracker_forget_all(tracker, REGISTERS(AX, 15));
+        step_transfer(tracker, &decoded);
+    } else if (!step_transfer(tracker, &decoded) && !step_move(tracker, &decoded)) {
         tracker_forget_all(tracker, registers_written(&decoded));
+    }
 }
 
 static size_t skip(const struct tracker *tracker, size_t limit)

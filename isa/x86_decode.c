@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LONGEST = 15, READ_AHEAD = 24 };
+enum { LONGEST = 15, READ_AHEAD = 24, MAP_PROMOTED = 4 };
 
 /* What follows an opcode. The low bits are the size of its immediate. */
 enum form {
@@ -46,7 +46,7 @@ static const uint8_t forms[2 * 256] = {
     OD, OD, OD, OD, NO, NO, NO, NO, IB, IZ, NO, NO, NO, NO, NO, NO, /* a0 */
     IB, IB, IB, IB, IB, IB, IB, IB, IZ, IZ, IZ, IZ, IZ, IZ, IZ, IZ, /* b0 */
     MB, MB, JW, J0, OD, OD, MB, MZ, EN, NO, JW, J0, NO, IB, NO, J0, /* c0 */
-    RM, RM, RM, RM, IB, IB, NO, NO, RM, RM, RM, RM, RM, RM, RM, RM, /* d0 */
+    RM, RM, RM, RM, IB, OD, NO, NO, RM, RM, RM, RM, RM, RM, RM, RM, /* d0 */
     JB, JB, JB, JB, IB, IB, IB, IB, JZ, JZ, FP, JB, NO, NO, NO, NO, /* e0 */
     PF, NO, PF, PF, NO, NO, OD, OD, NO, NO, NO, NO, NO, NO, RM, JM, /* f0 */
 
@@ -79,43 +79,91 @@ static unsigned prefix_flag(uint8_t byte)
                                : 0;
 }
 
-static unsigned form_in_map(unsigned map, unsigned opcode)
+/* Of the group F6 and F7, only TEST has an immediate. */
+static unsigned form_of_unary(unsigned opcode, unsigned modrm)
 {
-    enum { MAP_0F = 1, MAP_0F3A = 3, MAP_XOP_BYTE = 8, MAP_XOP_DOUBLEWORD = 10 };
+    return modrm & 0x30 ? RM : opcode & 1 ? MZ : MB;
+}
+
+/* The integer instructions that APX encodes with EVEX. */
+static unsigned promoted_form(unsigned opcode, unsigned modrm)
+{
+    enum { SHLD = 0x24, SHRD = 0x2c };
+    if (opcode >> 1 == 0xf6 >> 1)
+        return form_of_unary(opcode, modrm);
+    if (opcode == SHLD || opcode == SHRD)
+        return MB;
+    return forms[opcode] == MB || forms[opcode] == MZ ? forms[opcode] : RM;
+}
+
+static unsigned form_in_map(unsigned map, unsigned opcode, unsigned modrm)
+{
+    enum { MAP_0F = 1, MAP_0F3A = 3, MAP_MSR = 7, MAP_XOP_BYTE = 8, MAP_XOP_DOUBLEWORD = 10 };
     if (map == MAP_0F && forms[0x100 | opcode] != ODD)
         return forms[0x100 | opcode] & (MODRM | IB);
-    return map == MAP_0F3A || map == MAP_XOP_BYTE ? MB : map == MAP_XOP_DOUBLEWORD ? MODRM | 4 : RM;
+    if (map == MAP_PROMOTED)
+        return promoted_form(opcode, modrm);
+    if (map == MAP_MSR || map == MAP_XOP_DOUBLEWORD)
+        return MODRM | 4;
+    return map == MAP_0F3A || map == MAP_XOP_BYTE ? MB : RM;
+}
+
+/* Takes the payload of a REX2 prefix and the opcode after it. */
+static unsigned after_rex2(const uint8_t *bytes, struct x86_instruction *instruction)
+{
+    unsigned payload = bytes[instruction->length++];
+    instruction->prefixes |= PREFIX_APX;
+    instruction->rex = payload & 0x0f;
+    instruction->opcode = payload >> 7 << 8 | bytes[instruction->length++];
+    return forms[instruction->opcode];
+}
+
+/* Takes the payload of a VEX, EVEX or XOP prefix, and returns the opcode map that it names. */
+static unsigned after_vector_prefix(const uint8_t *bytes, struct x86_instruction *instruction)
+{
+    enum { EVEX = 0x62, VEX_2 = 0xc5 };
+    const uint8_t *payload = bytes + instruction->length;
+    unsigned prefix = instruction->opcode;
+    unsigned map = prefix == VEX_2 ? 1 : payload[0] & (prefix == EVEX ? 0x07 : 0x1f);
+
+    instruction->length += prefix == VEX_2 ? 1 : prefix == EVEX ? 3 : 2;
+    instruction->prefixes |= map == MAP_PROMOTED ? PREFIX_APX : PREFIX_VECTOR;
+    if (map == MAP_PROMOTED) {
+        instruction->prefixes |= (payload[1] & 3) == 1 ? PREFIX_OPERAND_SIZE : 0;
+        instruction->rex = payload[1] & 0x80 ? REX_W : 0;
+    }
+    return map;
 }
 
 /* The opcodes whose form depends on more than themselves. `length` counts the bytes so far. */
 static unsigned with_odd_form(const uint8_t *bytes, bool long_mode,
                               struct x86_instruction *instruction)
 {
-    enum { EVEX = 0x62, XOP = 0x8f, VEX_3 = 0xc4, VEX_2 = 0xc5, EXTRQ = 0x178 };
-    unsigned opcode = instruction->opcode, next = bytes[instruction->length], map;
+    enum { XOP = 0x8f, REX2 = 0xd5, EXTRQ = 0x178 };
+    if (instruction->opcode == REX2) {
+        unsigned form = long_mode ? after_rex2(bytes, instruction) : IB; /* AAD */
+        if (form != ODD)
+            return form;
+    }
 
+    unsigned opcode = instruction->opcode, next = bytes[instruction->length];
     if (opcode >> 2 == 0xa0 >> 2) { /* a whole address */
         instruction->displacement_size =
             (long_mode ? 8 : 4) / (instruction->prefixes & PREFIX_ADDRESS_SIZE ? 2 : 1);
         return NO;
     }
-    if (opcode >> 1 == 0xf6 >> 1) /* of this group only TEST has an immediate */
-        return next & 0x30 ? RM : opcode & 1 ? MZ : MB;
+    if (opcode >> 1 == 0xf6 >> 1)
+        return form_of_unary(opcode, next);
     if (opcode == EXTRQ)
         return instruction->prefixes & (PREFIX_OPERAND_SIZE | PREFIX_REPEAT) ? MODRM | 2 : RM;
-
-    if (opcode > 0xff) {
-        map = opcode == 0x138 ? 2 : 3;
-    } else if (opcode == XOP ? (next & 0x1f) < 8 : !long_mode && next >> 6 != 3) {
+    if (instruction->prefixes & PREFIX_APX ||
+        (opcode == XOP ? (next & 0x1f) < 8 : opcode <= 0xff && !long_mode && next >> 6 != 3))
         return RM; /* POP, BOUND, LES or LDS */
-    } else {
-        map = opcode == VEX_2 ? 1 : next & (opcode == EVEX ? 0x07 : 0x1f);
-        instruction->prefixes |= PREFIX_VECTOR;
-        instruction->length += opcode == VEX_2 ? 1 : opcode == EVEX ? 3 : 2;
-    }
+
+    unsigned map = opcode > 0xff ? 2 + (opcode != 0x138) : after_vector_prefix(bytes, instruction);
     opcode = bytes[instruction->length++];
     instruction->opcode = map << 8 | opcode;
-    return form_in_map(map, opcode);
+    return form_in_map(map, opcode, bytes[instruction->length]);
 }
 
 /* Reads up to READ_AHEAD bytes. Which instruction comes next cannot be predicted, so the common
@@ -133,9 +181,10 @@ __attribute__((always_inline)) static inline unsigned decode(const uint8_t *byte
     unsigned opcode = escaped << 8 | bytes[at++], form = forms[opcode], displacement = 0;
 
     if (form == ODD) {
-        struct x86_instruction odd = {.length = at, .prefixes = prefixes, .opcode = opcode};
+        struct x86_instruction odd = {
+            .length = at, .prefixes = prefixes, .rex = rex, .opcode = opcode};
         form = with_odd_form(bytes, long_mode, &odd);
-        at = odd.length, prefixes = odd.prefixes, opcode = odd.opcode;
+        at = odd.length, prefixes = odd.prefixes, rex = odd.rex, opcode = odd.opcode;
         displacement = odd.displacement_size;
     }
 

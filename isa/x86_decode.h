@@ -14,6 +14,7 @@ enum x86_prefix {
     PREFIX_NOTRACK = 1 << 3,
     PREFIX_REPEAT = 1 << 4,
     PREFIX_VECTOR = 1 << 5, /* VEX, EVEX or XOP */
+    PREFIX_APX = 1 << 6,    /* may name the registers above r15 */
 };
 
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };

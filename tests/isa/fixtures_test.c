@@ -140,6 +140,7 @@ int main(void)
         FIXTURE("sparc64"),
         FIXTURE("vax"),
         FIXTURE("x86-64"),
+        FIXTURE("x86-64-apx"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -230,8 +230,8 @@ static bool is_comparable(const uint8_t *bytes, size_t size, const char *text)
 
 TEST(x86_lengths_agree_with_libopcodes)
 {
-    static const uint8_t leaders[] = {0x0f, 0x0f, 0x38, 0x3a, 0x48, 0x62,
-                                      0x66, 0x67, 0x8f, 0xc4, 0xc5, 0xf3};
+    static const uint8_t leaders[] = {0x0f, 0x0f, 0x38, 0x3a, 0x48, 0x62, 0x66,
+                                      0x67, 0x8f, 0xc4, 0xc5, 0xd5, 0xf3};
     size_t compared = 0;
     for (uint64_t long_mode = 0, seed = 0; long_mode < 2; long_mode++) {
         const struct target target = {.machine = long_mode ? EM_X86_64 : EM_386,
