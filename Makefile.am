@@ -17,6 +17,7 @@ noinst_LIBRARIES = libnios-gprof.a
 nodist_libnios_gprof_a_SOURCES = $(BUILT_SOURCES)
 libnios_gprof_a_SOURCES = \
 	include/nios-gprof/analysis.h \
+	include/nios-gprof/attributes.h \
 	include/nios-gprof/bytes.h \
 	include/nios-gprof/calls.h \
 	include/nios-gprof/comparison.h \

@@ -1,5 +1,7 @@
 #include "isa/x86_decode.h"
 
+#include "nios-gprof/attributes.h"
+
 #include <string.h>
 
 enum { LONGEST = 15, READ_AHEAD = 24, MAP_PROMOTED = 4 };
@@ -168,8 +170,8 @@ static unsigned with_odd_form(const uint8_t *bytes, bool long_mode,
 
 /* Reads up to READ_AHEAD bytes. Which instruction comes next cannot be predicted, so the common
    path selects with arithmetic where it could branch. */
-__attribute__((always_inline)) static inline unsigned decode(const uint8_t *bytes, bool long_mode,
-                                                             struct x86_instruction *instruction)
+ALWAYS_INLINE unsigned decode(const uint8_t *bytes, bool long_mode,
+                              struct x86_instruction *instruction)
 {
     unsigned at = 0, prefixes = 0;
     while (forms[bytes[at]] == PREFIX && at < LONGEST)

@@ -2,10 +2,9 @@
 #ifndef NIOS_GPROF_ERROR_H
 #define NIOS_GPROF_ERROR_H
 
-#include <stddef.h>
+#include "nios-gprof/attributes.h"
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
-#define MUST_CHECK __attribute__((warn_unused_result))
+#include <stddef.h>
 
 /* A fallible function returns NULL on success, or one of these for the caller to destroy. */
 struct error {

@@ -22,10 +22,8 @@ enum lead { LEAD_NEIGHBOUR_DATA = 1, LEAD_NEIGHBOURS, LEAD_ARCS, LEAD_ARC_LIST, 
 /* Starts loading what the walk needs of a node besides its tally, at the last two leads. */
 typedef void neighbour_loader(const void *context, uint32_t node, enum lead lead);
 
-static inline __attribute__((always_inline)) void look_at(const struct graph *graph, uint32_t node,
-                                                          enum direction direction, enum lead lead,
-                                                          neighbour_loader *load,
-                                                          const void *context)
+ALWAYS_INLINE void look_at(const struct graph *graph, uint32_t node, enum direction direction,
+                           enum lead lead, neighbour_loader *load, const void *context)
 {
     enum { MOST_ARCS = 32 };
     const uint32_t *first = direction == TO_CALLERS ? graph->first_in : graph->first_out;
@@ -56,9 +54,9 @@ static inline __attribute__((always_inline)) void look_at(const struct graph *gr
 
 /* For a walk that is at `*position` and has `left` nodes to go, `step` items apart. Items that are
    no nodes are passed over. `load` may be NULL. */
-static inline __attribute__((always_inline)) void
-look_ahead(const struct graph *graph, const uint32_t *position, size_t left, ptrdiff_t step,
-           enum direction direction, neighbour_loader *load, const void *context)
+ALWAYS_INLINE void look_ahead(const struct graph *graph, const uint32_t *position, size_t left,
+                              ptrdiff_t step, enum direction direction, neighbour_loader *load,
+                              const void *context)
 {
     enum { FITS_IN_CACHE = 1 << 15 };
     if (left < LEAD_NODE || graph->node_count < FITS_IN_CACHE)

@@ -1,10 +1,9 @@
 #include "nios-gprof/sort.h"
 
+#include "nios-gprof/attributes.h"
 #include "nios-gprof/memory.h"
 
 #include <stdbool.h>
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* Wider digits save passes until their buckets outgrow the cache. */
 enum { MAX_DIGIT_BITS = 11, FEW_ITEMS = 24, MAX_SMALL_ITEM = 64 };
@@ -13,7 +12,7 @@ struct layout {
     size_t item_size, key_offset, key_size;
 };
 
-INLINE uint64_t key_of(const char *item, struct layout layout)
+ALWAYS_INLINE uint64_t key_of(const char *item, struct layout layout)
 {
     uint32_t narrow;
     uint64_t wide;
@@ -26,7 +25,7 @@ INLINE uint64_t key_of(const char *item, struct layout layout)
 }
 
 /* The bits in which keys differ; none if they are already in order. */
-INLINE uint64_t bits_to_sort(const char *items, size_t count, struct layout layout)
+ALWAYS_INLINE uint64_t bits_to_sort(const char *items, size_t count, struct layout layout)
 {
     uint64_t previous = key_of(items, layout), varying = 0;
     bool sorted = true;
@@ -39,7 +38,7 @@ INLINE uint64_t bits_to_sort(const char *items, size_t count, struct layout layo
     return sorted ? 0 : varying;
 }
 
-INLINE void insertion_sort(char *items, size_t count, struct layout layout)
+ALWAYS_INLINE void insertion_sort(char *items, size_t count, struct layout layout)
 {
     size_t size = layout.item_size;
     for (size_t i = 1; i < count; i++) {
@@ -52,8 +51,8 @@ INLINE void insertion_sort(char *items, size_t count, struct layout layout)
     }
 }
 
-INLINE void distribute(const char *from, char *to, size_t count, struct layout layout,
-                       unsigned shift, unsigned digit_bits)
+ALWAYS_INLINE void distribute(const char *from, char *to, size_t count, struct layout layout,
+                              unsigned shift, unsigned digit_bits)
 {
     size_t next[1 << MAX_DIGIT_BITS];
     size_t buckets = (size_t)1 << digit_bits, size = layout.item_size;
@@ -71,7 +70,7 @@ INLINE void distribute(const char *from, char *to, size_t count, struct layout l
     }
 }
 
-INLINE void radix_sort(char *items, size_t count, struct layout layout)
+ALWAYS_INLINE void radix_sort(char *items, size_t count, struct layout layout)
 {
     if (count <= FEW_ITEMS && layout.item_size <= MAX_SMALL_ITEM) {
         insertion_sort(items, count, layout);

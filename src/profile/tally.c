@@ -1,33 +1,32 @@
 #include "src/profile/tally.h"
 
+#include "nios-gprof/attributes.h"
 #include "nios-gprof/memory.h"
 #include "nios-gprof/sort.h"
 
 #include <stdbool.h>
 
-/* Inlined so that each record size gets loops of its own. */
-#define INLINE static inline __attribute__((always_inline))
-
 enum { WORD = sizeof(uint64_t) };
 
-INLINE bool precedes(const uint64_t *a, const uint64_t *b, unsigned keys)
+/* Inlined so that each record size gets loops of its own. */
+ALWAYS_INLINE bool precedes(const uint64_t *a, const uint64_t *b, unsigned keys)
 {
     return a[0] < b[0] || (keys == 2 && a[0] == b[0] && a[1] < b[1]);
 }
 
-INLINE bool same_key(const uint64_t *a, const uint64_t *b, unsigned keys)
+ALWAYS_INLINE bool same_key(const uint64_t *a, const uint64_t *b, unsigned keys)
 {
     return a[0] == b[0] && a[keys - 1] == b[keys - 1];
 }
 
-INLINE void add_count(uint64_t *total, uint64_t count)
+ALWAYS_INLINE void add_count(uint64_t *total, uint64_t count)
 {
     if (__builtin_add_overflow(*total, count, total))
         *total = UINT64_MAX;
 }
 
 /* Runtimes write in order of the first key, so only the few ties need sorting by the second. */
-INLINE void sort_records(uint64_t *words, size_t count, unsigned keys)
+ALWAYS_INLINE void sort_records(uint64_t *words, size_t count, unsigned keys)
 {
     size_t stride = keys + 1;
     sort_by_key(words, count, stride * WORD, 0, WORD);
@@ -39,7 +38,7 @@ INLINE void sort_records(uint64_t *words, size_t count, unsigned keys)
     }
 }
 
-INLINE void settle(struct tally *tally, unsigned keys)
+ALWAYS_INLINE void settle(struct tally *tally, unsigned keys)
 {
     size_t stride = keys + 1;
     sort_records(tally->words, tally->count, keys);
@@ -66,7 +65,8 @@ void tally_settle(struct tally *tally)
 
 /* The first settled record that does not precede `key`. The search widens from `near`, so it
    takes a step or two for keys that come in order. */
-INLINE size_t find_near(const struct tally *tally, size_t near, const uint64_t *key, unsigned keys)
+ALWAYS_INLINE size_t find_near(const struct tally *tally, size_t near, const uint64_t *key,
+                               unsigned keys)
 {
     size_t stride = keys + 1, low = 0, high = near;
     if (near == 0 || precedes(tally->words + (near - 1) * stride, key, keys)) {
@@ -89,7 +89,7 @@ INLINE size_t find_near(const struct tally *tally, size_t near, const uint64_t *
 }
 
 /* Adds the records whose keys `into` has, and leaves only the others in `from`. */
-INLINE void add_known(struct tally *into, struct tally *from, unsigned keys)
+ALWAYS_INLINE void add_known(struct tally *into, struct tally *from, unsigned keys)
 {
     size_t stride = keys + 1, near = 0, unknown = 0;
     for (size_t i = 0; i < from->count; i++) {

@@ -27,9 +27,8 @@ static unsigned words_in_use(const uint8_t *bytes)
 }
 
 /* Adds the counters in [start, end) to bins that have room for them. */
-static inline __attribute__((always_inline)) void
-collect_span(struct histogram *histogram, const struct gmon *gmon, const uint8_t *counters,
-             size_t start, size_t end, unsigned width)
+ALWAYS_INLINE void collect_span(struct histogram *histogram, const struct gmon *gmon,
+                                const uint8_t *counters, size_t start, size_t end, unsigned width)
 {
     uint64_t largest = UINT64_MAX >> (64 - 8 * width + gmon->counters_signed), saturated = 0;
     bool big_endian = gmon->counters_big_endian;
@@ -44,10 +43,8 @@ collect_span(struct histogram *histogram, const struct gmon *gmon, const uint8_t
     histogram->saturated += saturated;
 }
 
-static inline __attribute__((always_inline)) void collect_bins(struct histogram *histogram,
-                                                               const struct gmon *gmon,
-                                                               const uint8_t *counters, size_t size,
-                                                               unsigned width)
+ALWAYS_INLINE void collect_bins(struct histogram *histogram, const struct gmon *gmon,
+                                const uint8_t *counters, size_t size, unsigned width)
 {
     size_t start = 0;
     for (; size - start >= SKIP_BYTES; start += SKIP_BYTES) {

@@ -69,8 +69,8 @@ size_t gmon_arc_bytes(struct gmon_form form)
     return 2 * form.pointer_bytes + (form.layout == LAYOUT_TAGGED ? 4 : form.pointer_bytes);
 }
 
-static inline __attribute__((always_inline)) struct recorded_arc
-load_arc(const uint8_t *bytes, unsigned pointer_bytes, unsigned count_bytes, bool big_endian)
+ALWAYS_INLINE struct recorded_arc load_arc(const uint8_t *bytes, unsigned pointer_bytes,
+                                           unsigned count_bytes, bool big_endian)
 {
     return (struct recorded_arc){load_uint(bytes, pointer_bytes, big_endian),
                                  load_uint(bytes + pointer_bytes, pointer_bytes, big_endian),

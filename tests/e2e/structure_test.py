@@ -16,7 +16,7 @@ BELOW = {
     "runtime": set(),
 }
 CONTRACTS = {
-    "base": "bytes error input memory output sort target text",
+    "base": "attributes bytes error input memory output sort target text",
     "isa": "isa",
     "image": "image",
     "profile": "profile",
