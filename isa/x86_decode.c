@@ -158,11 +158,16 @@ static unsigned with_odd_form(const uint8_t *bytes, bool long_mode,
         return form_of_unary(opcode, next);
     if (opcode == EXTRQ)
         return instruction->prefixes & (PREFIX_OPERAND_SIZE | PREFIX_REPEAT) ? MODRM | 2 : RM;
-    if (instruction->prefixes & PREFIX_APX ||
-        (opcode == XOP ? (next & 0x1f) < 8 : opcode <= 0xff && !long_mode && next >> 6 != 3))
-        return RM; /* POP, BOUND, LES or LDS */
+    if (instruction->prefixes & PREFIX_APX) /* no further prefix or map may follow REX2 */
+        return RM;
 
-    unsigned map = opcode > 0xff ? 2 + (opcode != 0x138) : after_vector_prefix(bytes, instruction);
+    unsigned map;
+    if (opcode > 0xff)
+        map = opcode == 0x138 ? 2 : 3;
+    else if (opcode == XOP ? (next & 0x1f) < 8 : !long_mode && next >> 6 != 3)
+        return RM; /* POP, BOUND, LES or LDS */
+    else
+        map = after_vector_prefix(bytes, instruction);
     opcode = bytes[instruction->length++];
     instruction->opcode = map << 8 | opcode;
     return form_in_map(map, opcode, bytes[instruction->length]);

@@ -132,7 +132,7 @@ ALWAYS_INLINE bool decode(struct line *text, struct data_line *data, bool in_dum
     return true;
 }
 
-/* Inline with its parts, so that the line stays in registers: a sixth of the time for a log. */
+/* Inlined with its parts, so that the line's bounds stay in registers. */
 ALWAYS_INLINE bool next_data(struct line *rest, struct data_line *data, bool in_dump)
 {
     for (const char *after; (after = line_after(*rest, "###"));) {
