@@ -1,5 +1,5 @@
 AC_INIT([nios-gprof], [1.0])
-AC_CONFIG_SRCDIR([include/nios-gprof/isa.h])
+AC_CONFIG_SRCDIR([include/nios-gprof/isa/isa.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])

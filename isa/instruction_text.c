@@ -1,4 +1,4 @@
-#include "nios-gprof/isa.h"
+#include "nios-gprof/isa/isa.h"
 
 #include <inttypes.h>
 #include <stdio.h>

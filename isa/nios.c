@@ -1,7 +1,7 @@
 /* Classic Nios: Nios 16 and Nios 32. Every instruction is one 16-bit word, which a PFX before it
    may widen. Code pointers are byte addresses halved. */
 #include "isa/tracker.h"
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/memory.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
-#include "nios-gprof/isa.h"
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/memory.h"
+#include "nios-gprof/isa/isa.h"
 
 #include <strings.h>
 

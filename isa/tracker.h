@@ -4,8 +4,8 @@
 #ifndef NIOS_GPROF_ISA_TRACKER_H
 #define NIOS_GPROF_ISA_TRACKER_H
 
-#include "nios-gprof/bytes.h"
-#include "nios-gprof/isa.h"
+#include "nios-gprof/base/bytes.h"
+#include "nios-gprof/isa/isa.h"
 
 /* A scanner numbers its registers from 0, and may use the last two for special ones. */
 enum { TRACKED_REGISTERS = 34, NO_REGISTER = TRACKED_REGISTERS };

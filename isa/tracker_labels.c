@@ -1,6 +1,6 @@
 #include "isa/tracker_labels.h"
 
-#include "nios-gprof/sort.h"
+#include "nios-gprof/base/sort.h"
 
 void registers_copy(struct registers *to, const struct registers *from)
 {

@@ -1,6 +1,6 @@
 #include "isa/x86_decode.h"
 
-#include "nios-gprof/attributes.h"
+#include "nios-gprof/base/attributes.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Numbers and padding for output.h, without printf's cost. */
-#include "nios-gprof/memory.h"
-#include "nios-gprof/output.h"
+#include "nios-gprof/base/memory.h"
+#include "nios-gprof/base/output.h"
 
 #include <math.h>
 #include <stdarg.h>

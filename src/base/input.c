@@ -1,6 +1,6 @@
-#include "nios-gprof/input.h"
+#include "nios-gprof/base/input.h"
 
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/memory.h"
 
 #include <libiberty/libiberty.h>
 #include <stdint.h>

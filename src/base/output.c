@@ -1,7 +1,7 @@
-#include "nios-gprof/output.h"
+#include "nios-gprof/base/output.h"
 
-#include "nios-gprof/memory.h"
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/memory.h"
+#include "nios-gprof/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-#include "nios-gprof/sort.h"
+#include "nios-gprof/base/sort.h"
 
-#include "nios-gprof/attributes.h"
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/attributes.h"
+#include "nios-gprof/base/memory.h"
 
 #include <stdbool.h>
 

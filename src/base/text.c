@@ -1,6 +1,6 @@
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/text.h"
 
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/memory.h"
 
 #include <libiberty/libiberty.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* @FILE stands for the arguments in that file. */
 #include "options.h"
 
-#include "nios-gprof/input.h"
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/input.h"
+#include "nios-gprof/base/text.h"
 
 #include <libiberty/libiberty.h>
 #include <unistd.h>

@@ -58,15 +58,15 @@ struct error *run_load_image(struct run *run)
     return NULL;
 }
 
-static struct error *place(struct run *run, struct profile *profile)
+static struct error *place(struct run *run, struct recording *recording)
 {
     const struct options *options = run->options;
     if (!run->image)
         return NULL;
     if (options->load_offset)
-        profile_shift(profile, options->load_offset, run->image->target.pointer_bytes);
-    struct error *error =
-        profile_fit(profile, run->image, run->calls, !options->load_offset_given, &run->notices);
+        recording_shift(recording, options->load_offset, run->image->target.pointer_bytes);
+    struct error *error = recording_fit(recording, run->image, run->calls,
+                                        !options->load_offset_given, &run->notices);
     if (error && (options->read.force || options_want_only_info(options))) {
         notice_add(&run->notices, "%s", error->message);
         error_destroy(error);
@@ -81,16 +81,16 @@ struct error *run_load_profiles(struct run *run)
     struct error *error = NULL;
     for (size_t i = 0; i < options->profile_paths.count && !error; i++) {
         progress_enter(&run->progress, "reading profile", i + 1, options->profile_paths.count);
-        struct profile profile = {0};
-        error =
-            profile_read(&profile, options->profile_paths.items[i], &options->read, &run->notices);
+        struct recording recording = {0};
+        error = recording_read(&recording, options->profile_paths.items[i], &options->read,
+                               &run->notices);
         if (!error)
-            error = place(run, &profile);
+            error = place(run, &recording);
         if (!error)
-            error = profile_merge(&run->profile, &profile);
-        profile_deinit(&profile);
+            error = recording_merge(&run->recording, &recording);
+        recording_deinit(&recording);
     }
     if (!error)
-        profile_finish(&run->profile);
+        recording_finish(&run->recording);
     return error;
 }

@@ -1,7 +1,7 @@
 /* Every option, and what it sets. */
 #include "options.h"
 
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/text.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Parses the command line by the option table, and settles what the options mean together. */
 #include "options.h"
 
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/text.h"
 
 #include <getopt.h>
 #include <strings.h>

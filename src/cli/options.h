@@ -2,8 +2,8 @@
 #ifndef NIOS_GPROF_OPTIONS_H
 #define NIOS_GPROF_OPTIONS_H
 
-#include "nios-gprof/read.h"
-#include "nios-gprof/report.h"
+#include "nios-gprof/report/report.h"
+#include "nios-gprof/source/source.h"
 
 /* The text reports, in the order in which they are printed. */
 enum text_report {

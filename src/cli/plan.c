@@ -42,10 +42,10 @@ bool options_need_many_lines(const struct options *options)
            (options->report.by_line && (by_default || options->wanted[REPORT_FLAT]));
 }
 
-static void want_defaults(struct options *options, const struct profile *profile)
+static void want_defaults(struct options *options, const struct recording *recording)
 {
-    bool has_samples = profile->histograms.count > 0;
-    bool has_calls = profile->arcs.count > 0 || options->analysis.static_arcs;
+    bool has_samples = recording->histograms.count > 0;
+    bool has_calls = recording->arcs.count > 0 || options->analysis.static_arcs;
     options->wanted[REPORT_FLAT] = has_samples;
     options->wanted[REPORT_GRAPH] = has_calls;
     options->wanted[REPORT_COUNTS] = !has_samples && !has_calls;
@@ -84,7 +84,7 @@ struct error *run_plan(struct run *run)
 {
     struct options *options = run->options;
     if (count_requests(options) == 0)
-        want_defaults(options, &run->profile);
+        want_defaults(options, &run->recording);
 
     /* An export replaces the text reports, whose options then only filter it. */
     const struct report *export = options->dump_arcs ? report_named("arcs") : options->export;

@@ -13,7 +13,7 @@ static struct error *analyse(struct run *run)
     unsigned needs = run_needs(run);
     run->context = (struct report_context){
         .image = run->image,
-        .profile = &run->profile,
+        .recording = &run->recording,
         .options = &options->report,
         .notices = &run->notices,
         .with_flat = options->wanted[REPORT_FLAT],
@@ -29,7 +29,7 @@ static struct error *analyse(struct run *run)
 
     progress_enter(&run->progress, "attributing calls and samples", 1, 1);
     options->analysis.keep_addresses = needs & NEEDS_ADDRESSES;
-    analysis_init(&run->analysis, run->image, run->calls, &run->profile, &options->analysis);
+    analysis_init(&run->analysis, run->image, run->calls, &run->recording, &options->analysis);
     analysis_assess(&run->analysis, &run->notices);
     run->context.analysis = &run->analysis;
 
@@ -48,7 +48,7 @@ static void run_deinit(struct run *run)
     analysis_deinit(&run->analysis);
     if (run->selection)
         selection_destroy(run->selection);
-    profile_deinit(&run->profile);
+    recording_deinit(&run->recording);
     call_index_destroy(run->calls);
     image_destroy(run->image);
     notices_deinit(&run->notices);

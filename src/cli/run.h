@@ -20,7 +20,7 @@ struct run {
 
     struct image *image; /* NULL if -i goes without one */
     struct call_index *calls;
-    struct profile profile;
+    struct recording recording;
     struct selection *selection;
     struct analysis analysis;
     struct graph graph;

@@ -38,7 +38,7 @@ static struct error *write_sum(struct run *run)
     error = refuse_terminal(&output, "the sum");
     if (!error)
         error =
-            profile_write(&run->profile, &run->image->target, run->options->read.layout, &output);
+            gmon_write(&run->recording, &run->image->target, run->options->read.layout, &output);
     return finish(&output, error);
 }
 

@@ -1,5 +1,5 @@
 /* --dump-arcs: one tab-separated row per caller and callee, for scripts. */
-#include "nios-gprof/report.h"
+#include "nios-gprof/report/report.h"
 
 static void put_field(struct output *output, const char *text)
 {

@@ -1,6 +1,6 @@
 /* -i: what each profile is, and what they hold together. */
-#include "nios-gprof/report.h"
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/text.h"
+#include "nios-gprof/report/report.h"
 
 #include <inttypes.h>
 
@@ -30,7 +30,7 @@ static void put_source(struct output *output, const struct profile_source *sourc
         put_format(output, "\tstored as: %s\n", source->envelope);
 }
 
-static uint64_t put_histogram(struct output *output, const struct profile *profile,
+static uint64_t put_histogram(struct output *output, const struct recording *recording,
                               const struct histogram *histogram)
 {
     uint64_t samples = 0;
@@ -41,39 +41,39 @@ static uint64_t put_histogram(struct output *output, const struct profile *profi
                histogram_bin_width(histogram));
     if (histogram->rate <= 0)
         put_string(output, "rate unknown");
-    else if (strcmp(profile->unit, "seconds") == 0)
+    else if (strcmp(recording->unit, "seconds") == 0)
         put_format(output, "rate %.10g Hz", histogram->rate);
     else
-        put_format(output, "rate %.10g per unit (%s)", histogram->rate, profile->unit);
+        put_format(output, "rate %.10g per unit (%s)", histogram->rate, recording->unit);
     put_format(output, ", %" PRIu64 " sample%s\n", samples, plural(samples));
     return samples;
 }
 
 static struct error *write_info(struct report_context *context, struct output *output)
 {
-    const struct profile *profile = context->profile;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        put_source(output, &profile->sources.items[i]);
+    const struct recording *recording = context->recording;
+    for (size_t i = 0; i < recording->sources.count; i++)
+        put_source(output, &recording->sources.items[i]);
 
     put_string(output, "In total:\n");
     uint64_t samples = 0, calls = 0;
     double time = 0;
     bool timed = true;
-    for (size_t i = 0; i < profile->histograms.count; i++) {
-        const struct histogram *histogram = &profile->histograms.items[i];
-        uint64_t held = put_histogram(output, profile, histogram);
+    for (size_t i = 0; i < recording->histograms.count; i++) {
+        const struct histogram *histogram = &recording->histograms.items[i];
+        uint64_t held = put_histogram(output, recording, histogram);
         samples += held;
         timed &= histogram->rate > 0;
         time += timed ? (double)held / histogram->rate : 0;
     }
     put_format(output, "\t%" PRIu64 " sample%s", samples, plural(samples));
     if (timed && samples > 0)
-        put_format(output, " (%.10g %s)", time, profile->unit);
-    for (size_t i = 0; i < profile->arcs.count; i++)
-        calls += profile->arcs.items[i].count;
+        put_format(output, " (%.10g %s)", time, recording->unit);
+    for (size_t i = 0; i < recording->arcs.count; i++)
+        calls += recording->arcs.items[i].count;
     put_format(output, "\n\t%s%" PRIu64 " call%s along %zu arc%s\n",
-               profile->calls_incomplete ? "at least " : "", calls, plural(calls),
-               profile->arcs.count, plural(profile->arcs.count));
+               recording->calls_incomplete ? "at least " : "", calls, plural(calls),
+               recording->arcs.count, plural(recording->arcs.count));
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-#include "nios-gprof/report.h"
+#include "nios-gprof/report/report.h"
 
 extern const struct report report_info, report_arcs, report_flat, report_graph, report_counts,
     report_source, report_function_order, report_file_order, report_disassembly, report_baseline,

@@ -1,6 +1,6 @@
 #include "tests/support/test.h"
 
-#include "nios-gprof/output.h"
+#include "nios-gprof/base/output.h"
 
 #include <inttypes.h>
 

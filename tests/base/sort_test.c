@@ -1,7 +1,7 @@
 #include "tests/support/test.h"
 
-#include "nios-gprof/memory.h"
-#include "nios-gprof/sort.h"
+#include "nios-gprof/base/memory.h"
+#include "nios-gprof/base/sort.h"
 
 struct record {
     uint64_t wide;

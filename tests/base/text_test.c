@@ -1,7 +1,7 @@
 #include "tests/support/test.h"
 
-#include "nios-gprof/bytes.h"
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/bytes.h"
+#include "nios-gprof/base/memory.h"
 
 TEST(only_valid_printable_characters_pass)
 {

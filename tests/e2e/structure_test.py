@@ -3,43 +3,20 @@ import re
 
 import harness
 
-# What each layer may include, besides itself.
-BELOW = {
-    "base": set(),
-    "isa": {"base"},
-    "profile": {"base"},
-    "image": {"base", "isa"},
-    "read": {"base", "isa", "image", "profile"},
-    "analysis": {"base", "isa", "image", "profile"},
-    "report": {"base", "isa", "image", "profile", "analysis"},
-    "cli": {"base", "isa", "image", "profile", "read", "analysis", "report"},
-    "runtime": set(),
-}
-CONTRACTS = {
-    "base": "attributes bytes error input memory output sort target text",
-    "isa": "isa",
-    "image": "image",
-    "profile": "profile",
-    "read": "read",
-    "analysis": "analysis calls comparison graph ledger lines look_ahead outline sampling "
-                "selection spots stacks",
-    "report": "report",
-}
+# A layer may include its own files, and the contracts of those before it.
+LAYERS = ["base", "isa", "program", "recording", "source", "attribute", "view", "report", "cli"]
 ADAPTERS = {
-    "bfd.h": {"src/image/object_file.c", "src/read/hex_records.c"},
-    "dis-asm.h": {"src/report/disassembly/printer.c"},
-    "gelf.h": {"src/image/elf_file.c"},
-    "elfutils/libdw.h": {"src/image/dwarf_lines.c", "src/image/discarded_code.h"},
-    "jansson.h": {f"src/report/export/json{part}.c" for part in ("", "_reader", "_writer")},
+    "bfd.h": r"src/program/object_file\.c|src/source/memory/hex_records\.c",
+    "dis-asm.h": r"src/report/disassembly/printer\.c",
+    "gelf.h": r"src/program/elf_\w+\.c",
+    "elfutils/libdw.h": r"src/program/dwarf/.*",
+    "jansson.h": r"src/report/export/json/.*",
 }
 
 
 def layer_of(path):
     parts = path.relative_to(harness.ROOT).parts
-    if parts[0] == "include":
-        layer, = (layer for layer, names in CONTRACTS.items() if path.stem in names.split())
-        return layer
-    return parts[1] if parts[0] == "src" else parts[0]
+    return parts[{"include": 2, "src": 1}.get(parts[0], 0)]
 
 
 def includes(quote):
@@ -56,16 +33,18 @@ class Structure(harness.TestCase):
             for base in (path.parent, harness.ROOT / "include", harness.ROOT):
                 if (base / name).exists():
                     own, other = layer_of(path), layer_of((base / name).resolve())
-                    self.assertIn(other, {own, *BELOW[own]}, f"{path} includes {name}")
                     if other != own:
+                        self.assertIn(other, LAYERS[:LAYERS.index(own)], f"{path} includes {name}")
                         self.assertRegex(name, "^nios-gprof/", f"{path} reaches past a contract")
                     checked += 1
         self.assertGreater(checked, 200)
 
     def test_libraries_stay_in_their_adapters(self):
         for header, adapters in ADAPTERS.items():
-            self.assertEqual({str(path.relative_to(harness.ROOT))
-                              for path, name in includes("<") if name == header}, adapters)
+            users = [path for path, name in includes("<") if name == header]
+            self.assertTrue(users, header)
+            for path in users:
+                self.assertRegex(str(path.relative_to(harness.ROOT)), f"^({adapters})$")
 
     def test_only_the_command_line_prints_or_exits(self):
         for folder in ("isa", "src"):

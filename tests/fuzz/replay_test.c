@@ -1,7 +1,7 @@
 /* Every input that once made a target fail is run again. A target aborts if it still does. */
 #include "tests/support/test.h"
 
-#include "nios-gprof/input.h"
+#include "nios-gprof/base/input.h"
 #include "tests/fuzz/targets.h"
 
 #include <glob.h>

@@ -1,9 +1,9 @@
 #include "tests/fuzz/targets.h"
 
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/text.h"
 #include "src/cli/cli.h"
 #include "src/cli/options.h"
-#include "src/read/envelope.h"
+#include "src/source/envelope.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -60,17 +60,17 @@ void fuzz_teardown(void)
     free(folder);
 }
 
-static bool read_bytes(struct profile *profile, const uint8_t *bytes, size_t size,
+static bool read_bytes(struct recording *recording, const uint8_t *bytes, size_t size,
                        const struct read_options *options, const struct envelope *const *envelopes)
 {
     struct input input = {.name = "input", .bytes = bytes, .size = size};
     struct notices notices = {0};
-    struct error *error = profile_read_among(profile, &input, envelopes, options, &notices);
+    struct error *error = recording_read_among(recording, &input, envelopes, options, &notices);
     bool succeeded = !error;
     REQUIRE(succeeded || text_is_printable(error->message));
     error_destroy(error);
     notices_deinit(&notices);
-    profile_finish(profile);
+    recording_finish(recording);
     return succeeded;
 }
 
@@ -80,11 +80,11 @@ struct totals {
 };
 
 /* Also checks what profile.h promises of a finished profile. */
-static struct totals totals_of(const struct profile *profile)
+static struct totals totals_of(const struct recording *recording)
 {
     struct totals totals = {.fit_to_sum = true};
-    for (size_t i = 0; i < profile->histograms.count; i++) {
-        const struct histogram *histogram = &profile->histograms.items[i];
+    for (size_t i = 0; i < recording->histograms.count; i++) {
+        const struct histogram *histogram = &recording->histograms.items[i];
         const struct bin *bins = histogram->bins.items;
         REQUIRE(histogram->low < histogram->high);
         totals.fit_to_sum &= histogram->bin_count <= MOST_BINS_TO_SUM;
@@ -98,41 +98,42 @@ static struct totals totals_of(const struct profile *profile)
             totals.fit_to_sum &= bins[k].count <= LARGEST_COUNT_TO_SUM;
         }
     }
-    const struct recorded_arc *arcs = profile->arcs.items;
-    for (size_t i = 0; i < profile->arcs.count; i++) {
+    const struct recorded_arc *arcs = recording->arcs.items;
+    for (size_t i = 0; i < recording->arcs.count; i++) {
         REQUIRE(i == 0 || arcs[i - 1].from < arcs[i].from ||
                 (arcs[i - 1].from == arcs[i].from && arcs[i - 1].self < arcs[i].self));
         totals.calls += arcs[i].count * ((arcs[i].from + 3 * arcs[i].self) | 1);
         totals.fit_to_sum &= arcs[i].count >> 32 < 256;
     }
-    for (size_t i = 0; i < profile->blocks.count; i++) {
-        totals.blocks += profile->blocks.items[i].count * (profile->blocks.items[i].address | 1);
-        totals.fit_to_sum &= profile->blocks.items[i].count >> 32 < 256;
+    for (size_t i = 0; i < recording->blocks.count; i++) {
+        totals.blocks +=
+            recording->blocks.items[i].count * (recording->blocks.items[i].address | 1);
+        totals.fit_to_sum &= recording->blocks.items[i].count >> 32 < 256;
     }
     return totals;
 }
 
 /* A sum, read back, has the same counts at the same addresses. */
-static void check_sum(const struct profile *profile, const struct image *image,
+static void check_sum(const struct recording *recording, const struct image *image,
                       enum gmon_layout layout)
 {
     static const struct envelope *const files[] = {&gmon_file_envelope, &unusual_bsd_file_envelope,
                                                    NULL};
-    struct totals before = totals_of(profile);
+    struct totals before = totals_of(recording);
     if (!image || !before.fit_to_sum)
         return;
     struct output sum;
     output_init_memory(&sum);
-    struct error *error = profile_write(profile, &image->target, layout, &sum);
+    struct error *error = gmon_write(recording, &image->target, layout, &sum);
     if (!error) {
-        struct profile again = {0};
+        struct recording again = {0};
         REQUIRE(read_bytes(&again, (const uint8_t *)sum.buffer, sum.used,
                            &(struct read_options){.image = image}, files));
         struct totals after = totals_of(&again);
         REQUIRE(after.samples == before.samples);
         REQUIRE(after.calls == before.calls && after.blocks == before.blocks);
-        REQUIRE(again.calls_incomplete == profile->calls_incomplete);
-        profile_deinit(&again);
+        REQUIRE(again.calls_incomplete == recording->calls_incomplete);
+        recording_deinit(&again);
     }
     error_destroy(error);
     output_discard(&sum);
@@ -150,10 +151,10 @@ static void read_among(const uint8_t *bytes, size_t size, const struct envelope 
          .force = size % 4 == 0},
     };
     for (size_t i = 0; i < COUNT_OF(tries); i++) {
-        struct profile profile = {0};
-        if (read_bytes(&profile, bytes, size, &tries[i], envelopes))
-            check_sum(&profile, tries[i].image, size % 11 % 4);
-        profile_deinit(&profile);
+        struct recording recording = {0};
+        if (read_bytes(&recording, bytes, size, &tries[i], envelopes))
+            check_sum(&recording, tries[i].image, size % 11 % 4);
+        recording_deinit(&recording);
     }
 }
 
@@ -186,10 +187,10 @@ static void write_input(const uint8_t *bytes, size_t size)
     REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
 }
 
-static void run_program(const char *option, const char *value, const char *profile)
+static void run_program(const char *option, const char *value, const char *recording)
 {
-    const char *arguments[] = {"nios-gprof",          "-o",    output_path, option, value,
-                               image_paths[CORTEX_M], profile, NULL};
+    const char *arguments[] = {"nios-gprof",          "-o",      output_path, option, value,
+                               image_paths[CORTEX_M], recording, NULL};
     int status = cli_main(COUNT_OF(arguments) - 1, (char **)arguments);
     REQUIRE(status == EXIT_SUCCESS || status == EXIT_FAILURE);
 }

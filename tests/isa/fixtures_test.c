@@ -2,8 +2,8 @@
    the calls that they make: see testdata/isa/expect.inc. */
 #include "tests/support/test.h"
 
-#include "nios-gprof/bytes.h"
-#include "nios-gprof/calls.h"
+#include "nios-gprof/base/bytes.h"
+#include "nios-gprof/program/calls.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* Classic Nios. No assembler for it survives, so these words come from the opcode table. */
 #include "tests/support/test.h"
 
-#include "nios-gprof/bytes.h"
-#include "nios-gprof/isa.h"
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/bytes.h"
+#include "nios-gprof/base/memory.h"
+#include "nios-gprof/isa/isa.h"
 
 enum { START = 0x1000, LITERAL_VALUE = 0x2000, MAX_WORDS = 16 };
 enum { NOP = 0x3000, SAVE = 0x7817, RESTORE = 0x7da0, RET = 0x7fdf, LRET = 0x7fcf };

@@ -1,6 +1,6 @@
 #include "tests/support/test.h"
 
-#include "nios-gprof/isa.h"
+#include "nios-gprof/isa/isa.h"
 
 #include <elf.h>
 

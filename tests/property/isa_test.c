@@ -3,7 +3,7 @@
 #include "tests/support/test.h"
 
 #include "isa/x86_decode.h"
-#include "nios-gprof/image.h"
+#include "nios-gprof/program/image.h"
 #include "src/report/disassembly/printer.h"
 
 #include <elf.h>

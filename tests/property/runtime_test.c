@@ -82,18 +82,18 @@ static uint64_t bin_for(uint32_t offset, uint64_t width)
     return UNPLACED_SAMPLES_ADDRESS;
 }
 
-static void check_samples(const struct profile *profile)
+static void check_samples(const struct recording *recording)
 {
-    uint64_t width = profile->histograms.items[0].geometry.numerator, total = 0;
+    uint64_t width = recording->histograms.items[0].geometry.numerator, total = 0;
     for (size_t i = 0; i < PLACES; i++) {
         uint64_t bin = bin_for(model.places[i].offset, width), expected = 0;
         for (size_t j = 0; j < PLACES; j++)
             expected += bin_for(model.places[j].offset, width) == bin ? model.places[j].weight : 0;
-        assert_int_equal(samples_at(profile, bin), expected);
+        assert_int_equal(samples_at(recording, bin), expected);
         total += model.places[i].weight;
     }
-    for (size_t i = 0; i < profile->histograms.count; i++) {
-        const struct histogram *histogram = &profile->histograms.items[i];
+    for (size_t i = 0; i < recording->histograms.count; i++) {
+        const struct histogram *histogram = &recording->histograms.items[i];
         assert_true(i == 0 || histogram[-1].high <= histogram->low);
         for (size_t j = 0; j < histogram->bins.count; j++)
             total -= histogram->bins.items[j].count;
@@ -102,11 +102,11 @@ static void check_samples(const struct profile *profile)
 }
 
 /* Returns how many calls were lost. An arc is either exact or absent. */
-static uint64_t check_arcs(const struct profile *profile, const struct notices *notices)
+static uint64_t check_arcs(const struct recording *recording, const struct notices *notices)
 {
     uint64_t lost = 0;
     for (size_t i = 0; i < ARCS; i++) {
-        uint64_t count = calls_of(profile, model.arcs[i].from, model.arcs[i].self);
+        uint64_t count = calls_of(recording, model.arcs[i].from, model.arcs[i].self);
         assert_true(count == 0 || count == model.arcs[i].count);
         lost += model.arcs[i].count - count;
     }
@@ -116,20 +116,20 @@ static uint64_t check_arcs(const struct profile *profile, const struct notices *
         told |= strstr(notices->items[i], words) != NULL;
     free(words);
     assert_int_equal(told, lost > 0);
-    assert_int_equal(profile->calls_incomplete, lost > 0);
+    assert_int_equal(recording->calls_incomplete, lost > 0);
     return lost;
 }
 
 static uint64_t run_and_check(uint64_t seed, size_t buffer_bytes, uint32_t heaviest)
 {
-    struct profile profile;
+    struct recording recording;
     struct notices notices = {0};
     host_boot();
     run(seed, buffer_bytes, heaviest);
-    host_read(&profile, 0, &notices);
-    check_samples(&profile);
-    uint64_t lost = check_arcs(&profile, &notices);
-    profile_deinit(&profile);
+    host_read(&recording, 0, &notices);
+    check_samples(&recording);
+    uint64_t lost = check_arcs(&recording, &notices);
+    recording_deinit(&recording);
     notices_deinit(&notices);
     host_shut_down();
     return lost;

@@ -1,6 +1,6 @@
 #include "tests/support/test.h"
 
-#include "src/report/text/ranking.h"
+#include "src/report/gprof/ranking.h"
 
 enum { NAME_COUNT = 3000, LONGEST = 40 };
 

@@ -1,6 +1,6 @@
 #include "tests/runtime/host_port.h"
 
-#include "nios-gprof/read.h"
+#include "nios-gprof/source/source.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
@@ -115,28 +115,28 @@ size_t host_console_size(void)
     return ftell(host.log);
 }
 
-void host_read(struct profile *profile, unsigned run, struct notices *notices)
+void host_read(struct recording *recording, unsigned run, struct notices *notices)
 {
     fflush(host.log);
-    *profile = (struct profile){0};
+    *recording = (struct recording){0};
     assert_succeeds(
-        profile_read(profile, host.log_path, &(struct read_options){.run = run}, notices));
-    profile_finish(profile);
+        recording_read(recording, host.log_path, &(struct read_options){.run = run}, notices));
+    recording_finish(recording);
 }
 
-uint64_t calls_of(const struct profile *profile, uint32_t from, uint32_t self)
+uint64_t calls_of(const struct recording *recording, uint32_t from, uint32_t self)
 {
-    for (size_t i = 0; i < profile->arcs.count; i++)
-        if (profile->arcs.items[i].from == from && profile->arcs.items[i].self == self)
-            return profile->arcs.items[i].count;
+    for (size_t i = 0; i < recording->arcs.count; i++)
+        if (recording->arcs.items[i].from == from && recording->arcs.items[i].self == self)
+            return recording->arcs.items[i].count;
     return 0;
 }
 
-uint64_t samples_at(const struct profile *profile, uint64_t address)
+uint64_t samples_at(const struct recording *recording, uint64_t address)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < profile->histograms.count; i++) {
-        const struct histogram *histogram = &profile->histograms.items[i];
+    for (size_t i = 0; i < recording->histograms.count; i++) {
+        const struct histogram *histogram = &recording->histograms.items[i];
         for (size_t j = 0; j < histogram->bins.count; j++) {
             struct bin bin = histogram->bins.items[j];
             if (histogram_bin_start(histogram, bin.index) <= address &&

@@ -2,7 +2,7 @@
 #ifndef NIOS_GPROF_HOST_PORT_H
 #define NIOS_GPROF_HOST_PORT_H
 
-#include "nios-gprof/profile.h"
+#include "nios-gprof/recording/recording.h"
 #include "src/runtime/nios_gprof.h"
 #include "src/runtime/nios_gprof_port.h"
 
@@ -26,10 +26,10 @@ void host_interrupt_with(void (*handler)(unsigned depth));
 
 size_t host_console_size(void);
 /* The finished sum of the dumps printed so far, or with `run` that one. */
-void host_read(struct profile *profile, unsigned run, struct notices *notices);
+void host_read(struct recording *recording, unsigned run, struct notices *notices);
 
-uint64_t calls_of(const struct profile *profile, uint32_t from, uint32_t self);
+uint64_t calls_of(const struct recording *recording, uint32_t from, uint32_t self);
 /* The count of the bin that holds this address. */
-uint64_t samples_at(const struct profile *profile, uint64_t address);
+uint64_t samples_at(const struct recording *recording, uint64_t address);
 
 #endif

@@ -3,7 +3,7 @@
 
 static const uint32_t whole_code[] = {0, HOST_CODE_BYTES};
 static const uint32_t small_code[] = {0, 256};
-static struct profile profile;
+static struct recording recording;
 static struct notices notices;
 
 static int set_up(void **state __attribute__((unused)))
@@ -14,9 +14,9 @@ static int set_up(void **state __attribute__((unused)))
 
 static void forget_result(void)
 {
-    profile_deinit(&profile);
+    recording_deinit(&recording);
     notices_deinit(&notices);
-    profile = (struct profile){0};
+    recording = (struct recording){0};
     notices = (struct notices){0};
 }
 
@@ -40,13 +40,13 @@ static void call(uint32_t from, uint32_t self)
 
 static uint64_t calls(uint32_t from, uint32_t self)
 {
-    return calls_of(&profile, host_address(from), host_address(self));
+    return calls_of(&recording, host_address(from), host_address(self));
 }
 
 static void read_run(unsigned run)
 {
     forget_result();
-    host_read(&profile, run, &notices);
+    host_read(&recording, run, &notices);
 }
 
 static void dump_and_read(void)
@@ -94,9 +94,9 @@ TEST(only_what_happens_while_started_counts)
     }
     dump_and_read();
     assert_int_equal(calls(8, 16), 1);
-    assert_int_equal(samples_at(&profile, host_address(100)), 1);
-    assert_string_equal(profile.unit, "seconds");
-    assert_true(profile.histograms.items[0].rate == 1000);
+    assert_int_equal(samples_at(&recording, host_address(100)), 1);
+    assert_string_equal(recording.unit, "seconds");
+    assert_true(recording.histograms.items[0].rate == 1000);
 }
 
 TEST(reset_forgets_and_goes_on_recording)
@@ -107,9 +107,9 @@ TEST(reset_forgets_and_goes_on_recording)
     nios_gprof_reset();
     call(8, 32);
     dump_and_read();
-    assert_int_equal(profile.arcs.count, 1);
+    assert_int_equal(recording.arcs.count, 1);
     assert_int_equal(calls(8, 32), 1);
-    assert_int_equal(samples_at(&profile, host_address(100)), 0);
+    assert_int_equal(samples_at(&recording, host_address(100)), 0);
 }
 
 TEST(each_dump_holds_what_is_new)
@@ -130,8 +130,8 @@ TEST(the_default_sizing_gives_bins_of_16_bytes)
     for (uint32_t size = 4096; size <= HOST_CODE_BYTES; size += 4002) {
         start(sizeof(uint32_t) * NIOS_GPROF_BUFFER_WORDS(size), (const uint32_t[]){0, size});
         dump_and_read();
-        for (size_t i = 0; i < profile.histograms.count; i++)
-            assert_int_equal(profile.histograms.items[i].geometry.numerator, 16);
+        for (size_t i = 0; i < recording.histograms.count; i++)
+            assert_int_equal(recording.histograms.items[i].geometry.numerator, 16);
     }
 }
 
@@ -143,8 +143,8 @@ TEST(a_bin_counts_past_16_bits)
     for (int i = 0; i < 3; i++)
         nios_gprof_sample_at(host_code(200), UINT32_MAX);
     dump_and_read();
-    assert_int_equal(samples_at(&profile, host_address(100)), 200000);
-    assert_int_equal(samples_at(&profile, host_address(200)), 3 * (uint64_t)UINT32_MAX);
+    assert_int_equal(samples_at(&recording, host_address(100)), 200000);
+    assert_int_equal(samples_at(&recording, host_address(200)), 3 * (uint64_t)UINT32_MAX);
 }
 
 TEST(a_bin_saturates_at_48_bits_and_says_so)
@@ -153,7 +153,7 @@ TEST(a_bin_saturates_at_48_bits_and_says_so)
     for (int i = 0; i < 65536 + 5; i++)
         nios_gprof_sample_at(host_code(100), UINT32_MAX);
     dump_and_read();
-    assert_int_equal(samples_at(&profile, host_address(100)), (UINT64_C(1) << 48) - 1);
+    assert_int_equal(samples_at(&recording, host_address(100)), (UINT64_C(1) << 48) - 1);
     assert_notice("5 samples fell in saturated bins");
 }
 
@@ -164,7 +164,7 @@ TEST(an_arc_saturates_and_says_so)
     call(8, 16);
     dump_and_read();
     assert_int_equal(calls(8, 16), UINT32_MAX);
-    assert_true(profile.calls_incomplete);
+    assert_true(recording.calls_incomplete);
     assert_notice("saturated");
 }
 
@@ -177,15 +177,15 @@ TEST(a_full_table_drops_only_new_arcs)
             call(2 * arc, 200);
     nios_gprof_sample_at(host_code(100), 1 << 20);
     dump_and_read();
-    size_t kept = profile.arcs.count;
+    size_t kept = recording.arcs.count;
     assert_in_range(kept, 8, ARCS - 1);
     for (uint32_t arc = 0; arc < kept; arc++)
         assert_int_equal(calls(2 * arc, 200), 3);
     char *notice = text_format("so %zu calls along new arcs were lost", 3 * (ARCS - kept));
     assert_notice(notice);
     free(notice);
-    assert_true(profile.calls_incomplete);
-    assert_int_equal(samples_at(&profile, host_address(100)), 1 << 20);
+    assert_true(recording.calls_incomplete);
+    assert_int_equal(samples_at(&recording, host_address(100)), 1 << 20);
 }
 
 TEST(bins_that_find_no_entry_saturate_and_say_so)
@@ -194,8 +194,8 @@ TEST(bins_that_find_no_entry_saturate_and_say_so)
     for (uint32_t offset = 0; offset < 256; offset += 2)
         nios_gprof_sample_at(host_code(offset), 70000);
     dump_and_read();
-    assert_int_equal(samples_at(&profile, host_address(0)), 70000);
-    assert_int_equal(samples_at(&profile, host_address(254)), UINT16_MAX);
+    assert_int_equal(samples_at(&recording, host_address(0)), 70000);
+    assert_int_equal(samples_at(&recording, host_address(254)), UINT16_MAX);
     assert_notice("saturated bins");
 }
 
@@ -205,7 +205,7 @@ TEST(samples_outside_the_ranges_are_kept)
     nios_gprof_sample_at(host_code(5000), 100000);
     nios_gprof_sample_at(host_code(8), 100000);
     dump_and_read();
-    assert_int_equal(samples_at(&profile, UNPLACED_SAMPLES_ADDRESS), 100000);
+    assert_int_equal(samples_at(&recording, UNPLACED_SAMPLES_ADDRESS), 100000);
     assert_notice("50% of the samples fell in none of the runtime's ranges");
 }
 
@@ -218,8 +218,8 @@ TEST(with_a_unit_ticks_do_not_count)
     nios_gprof_count_tick(host_code(100));
     nios_gprof_sample_at(host_code(100), 42);
     dump_and_read();
-    assert_int_equal(samples_at(&profile, host_address(100)), 42);
-    assert_string_equal(profile.unit, "cycles of the m");
+    assert_int_equal(samples_at(&recording, host_address(100)), 42);
+    assert_string_equal(recording.unit, "cycles of the m");
 }
 
 TEST(empty_stretches_cost_nothing)

@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "nios-gprof/error.h"
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/error.h"
+#include "nios-gprof/base/text.h"
 
 #include <stdlib.h>
 

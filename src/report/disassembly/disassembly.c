@@ -1,6 +1,6 @@
 /* The annotated disassembly: which functions it lists, and in what order. */
 #include "src/report/disassembly/function_listing.h"
-#include "src/report/text/style.h"
+#include "src/report/gprof/style.h"
 
 /* A function is hot if it has this percentage of the samples, or is among the hottest few. */
 #define HOT_PERCENT 1.0

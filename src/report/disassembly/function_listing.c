@@ -1,8 +1,8 @@
 #include "src/report/disassembly/function_listing.h"
 
-#include "nios-gprof/sort.h"
-#include "nios-gprof/text.h"
-#include "src/report/text/style.h"
+#include "nios-gprof/base/sort.h"
+#include "nios-gprof/base/text.h"
+#include "src/report/gprof/style.h"
 
 #include <ctype.h>
 #include <inttypes.h>

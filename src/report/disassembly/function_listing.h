@@ -2,8 +2,8 @@
 #ifndef NIOS_GPROF_FUNCTION_LISTING_H
 #define NIOS_GPROF_FUNCTION_LISTING_H
 
-#include "nios-gprof/lines.h"
-#include "nios-gprof/report.h"
+#include "nios-gprof/attribute/lines.h"
+#include "nios-gprof/report/report.h"
 #include "src/report/disassembly/rows.h"
 
 struct quoted_source {

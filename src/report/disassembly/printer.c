@@ -2,7 +2,7 @@
  */
 #include "src/report/disassembly/printer.h"
 
-#include "nios-gprof/memory.h"
+#include "nios-gprof/base/memory.h"
 
 #include <dis-asm.h>
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 #ifndef NIOS_GPROF_PRINTER_H
 #define NIOS_GPROF_PRINTER_H
 
-#include "nios-gprof/isa.h"
+#include "nios-gprof/isa/isa.h"
 
 struct printer;
 

@@ -1,6 +1,6 @@
 #include "src/report/disassembly/rows.h"
 
-#include "nios-gprof/sort.h"
+#include "nios-gprof/base/sort.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef NIOS_GPROF_DISASSEMBLY_ROWS_H
 #define NIOS_GPROF_DISASSEMBLY_ROWS_H
 
-#include "nios-gprof/analysis.h"
+#include "nios-gprof/attribute/analysis.h"
 #include "src/report/disassembly/printer.h"
 
 struct instruction_row {

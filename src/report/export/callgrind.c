@@ -1,9 +1,9 @@
 /* Callgrind's format, for KCachegrind and callgrind_annotate: samples and calls by address and
    source line. */
-#include "nios-gprof/report.h"
-#include "nios-gprof/sampling.h"
-#include "nios-gprof/spots.h"
-#include "nios-gprof/text.h"
+#include "nios-gprof/attribute/sampling.h"
+#include "nios-gprof/base/text.h"
+#include "nios-gprof/report/report.h"
+#include "nios-gprof/view/spots.h"
 
 struct callgrind {
     struct output *output;

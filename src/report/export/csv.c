@@ -1,6 +1,6 @@
 /* The flat profile as CSV (RFC 4180, with bare line feeds). */
-#include "nios-gprof/ledger.h"
-#include "nios-gprof/report.h"
+#include "nios-gprof/report/report.h"
+#include "nios-gprof/view/ledger.h"
 
 /* A spreadsheet runs a cell that starts like a formula, even in quotes; an apostrophe stops it. */
 static void put_text(struct output *output, const char *text)

@@ -1,8 +1,8 @@
 /* The call graph for Graphviz, coloured by time. */
-#include "nios-gprof/outline.h"
-#include "nios-gprof/report.h"
-#include "nios-gprof/text.h"
-#include "shorten.h"
+#include "nios-gprof/base/text.h"
+#include "nios-gprof/report/report.h"
+#include "nios-gprof/view/outline.h"
+#include "src/report/export/shorten.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Estimated stacks, one a line with its samples, for speedscope and flamegraph.pl. */
-#include "nios-gprof/report.h"
-#include "nios-gprof/stacks.h"
+#include "nios-gprof/report/report.h"
+#include "nios-gprof/view/stacks.h"
 
 static void put_stack(struct output *output, const struct stack_tree *tree, uint32_t node)
 {

@@ -1,10 +1,10 @@
 /* Estimated stacks with their addresses and source lines, for pprof and speedscope. */
-#include "nios-gprof/report.h"
-#include "nios-gprof/sampling.h"
-#include "nios-gprof/spots.h"
-#include "nios-gprof/stacks.h"
-#include "nios-gprof/text.h"
-#include "pprof_writer.h"
+#include "nios-gprof/attribute/sampling.h"
+#include "nios-gprof/base/text.h"
+#include "nios-gprof/report/report.h"
+#include "nios-gprof/view/spots.h"
+#include "nios-gprof/view/stacks.h"
+#include "src/report/export/pprof_writer.h"
 
 /* What has been written for a frame; 0 for not yet. In pprof a file belongs to a function, so code
    that was inlined from another file needs a function of its own. */

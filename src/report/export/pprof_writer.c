@@ -1,9 +1,9 @@
 /* Protocol buffers that are joined end to end merge, so each record goes out as a whole Profile
    that holds nothing else. */
-#include "pprof_writer.h"
+#include "src/report/export/pprof_writer.h"
 
-#include "nios-gprof/memory.h"
-#include "nios-gprof/text.h"
+#include "nios-gprof/base/memory.h"
+#include "nios-gprof/base/text.h"
 #include "src/report/export/pprof.pb-c.h"
 
 #define ZLIB_CONST

@@ -3,7 +3,7 @@
 #ifndef NIOS_GPROF_PPROF_WRITER_H
 #define NIOS_GPROF_PPROF_WRITER_H
 
-#include "nios-gprof/output.h"
+#include "nios-gprof/base/output.h"
 
 struct pprof_writer;
 

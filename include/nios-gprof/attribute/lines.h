@@ -1,0 +1,64 @@
+/* Source lines: which code and samples are theirs, and their text. */
+#ifndef NIOS_GPROF_LINES_H
+#define NIOS_GPROF_LINES_H
+
+#include "nios-gprof/attribute/analysis.h"
+#include "nios-gprof/base/input.h"
+
+/* A run of one function's code from one source line. */
+struct place {
+    uint64_t address;               /* of the run's start */
+    const struct source_file *file; /* NULL, and the line 0, without debug information */
+    uint32_t line, function;
+};
+
+/* Equal for the places of one line, and ascending through a file. */
+static inline uint64_t place_line_key(const struct place *place)
+{
+    return place->file ? ((uint64_t)place->file->index + 1) << 32 | place->line : 0;
+}
+
+struct place place_of_entry(const struct image *image, uint32_t function);
+/* The place that holds an address of `function`. `end`, if not NULL, gets the end of its run. */
+struct place place_at(const struct image *image, uint32_t function, uint64_t address,
+                      uint64_t *end);
+
+struct places {
+    struct place *items;
+    size_t count, capacity;
+};
+/* Appends all the places of a function, its entry first. */
+void places_of_function(const struct image *image, uint32_t function, struct places *places);
+
+struct place_time {
+    struct place place;
+    double samples, time;
+};
+
+struct place_times {
+    struct place_time *items;
+    size_t count, capacity;
+};
+/* Appends the places that a span covers, sharing its samples among them by bytes. */
+void places_of_span(const struct image *image, const struct sample_span *span,
+                    struct place_times *times);
+
+/* One line without its ending. The bytes are the file's own: any encoding, and no final NUL. */
+struct text_line {
+    const char *bytes;
+    size_t size;
+};
+
+struct source_text {
+    ARRAY(struct text_line) lines; /* line n is items[n - 1] */
+    struct input input;
+    char *path; /* where it was found */
+};
+
+/* Looks where the file was compiled, then in the colon-separated `search_path` under ever shorter
+   ends of its recorded path. Only on success is there anything to close. */
+MUST_CHECK struct error *source_text_find(struct source_text *text, const struct source_file *file,
+                                          const char *search_path);
+void source_text_close(struct source_text *text);
+
+#endif

@@ -1,0 +1,146 @@
+/* The executable: its sections, functions, code and source lines. Every pointer handed out is
+   valid until image_destroy. Names, relocations and lines load on first use, so an image is for
+   one thread. */
+#ifndef NIOS_GPROF_IMAGE_H
+#define NIOS_GPROF_IMAGE_H
+
+#include "nios-gprof/base/error.h"
+#include "nios-gprof/base/memory.h"
+#include "nios-gprof/isa/isa.h"
+
+#define NO_INDEX UINT32_MAX
+
+/* A section that occupies memory on the target. */
+struct section {
+    const char *name;
+    uint64_t address, size;
+    const uint8_t *bytes; /* NULL if the file holds none */
+    bool executable;
+    bool constant; /* not written once the program runs */
+};
+
+enum function_flag {
+    FUNCTION_LOCAL = 1 << 0,
+    FUNCTION_HOOK = 1 << 1,     /* mcount, by any name: what -pg code calls on entry */
+    FUNCTION_PROFILER = 1 << 2, /* a hook, or another routine of the profiling runtime */
+    FUNCTION_IMPORT = 1 << 3,   /* in another module; `address` is the slot that is bound to it */
+    FUNCTION_PSEUDO = 1 << 4,   /* <unknown> and <indirect child>, which have no address */
+    FUNCTION_UNTYPED = 1 << 5,  /* known only from a label */
+};
+
+struct function {
+    uint64_t address;
+    const char *symbol; /* raw and not necessarily printable: print image_name() */
+    uint32_t extent;    /* the part that starts at `address`; NO_INDEX if it has no code here */
+    uint32_t flags;
+};
+
+/* A contiguous part of a function: its body, a .cold part, what follows a routine nested in it, or
+   with -a a static function after it. */
+struct extent {
+    uint64_t start, end;
+    uint32_t function;
+    uint32_t next; /* the function's next part, or NO_INDEX */
+    char mode;     /* at `start`; see struct code_span */
+    bool is_entry; /* calls may arrive at `start` */
+    bool is_cold;  /* split off by the compiler, so only its own function jumps there */
+};
+
+/* Another name for a function's entry. */
+struct alias {
+    const char *symbol;
+    uint32_t function;
+};
+
+struct image {
+    const char *path;
+    struct target target;
+    const struct isa *isa; /* NULL without a scanner */
+    struct code_memory memory;
+    bool stripped;             /* no full symbol table */
+    bool position_independent; /* may be loaded anywhere */
+
+    struct section *sections; /* by address */
+    size_t section_count;
+    struct function *functions; /* by address, then the two pseudo functions */
+    uint32_t function_count;
+    uint32_t unknown, indirect_child; /* their indices */
+    struct extent *extents;           /* by address, never overlapping */
+    uint32_t extent_count;
+    struct alias *aliases; /* by function */
+    size_t alias_count;
+    /* Symbols that GNU gprof takes for functions although they start none, such as etext. They are
+       never printed, but they take up entry numbers in its call graph and so in ours. */
+    const char **markers;
+    size_t marker_count;
+
+    struct image_state *state; /* private to src/program */
+};
+
+struct image_options {
+    const struct isa *isa;      /* overrides the choice by machine */
+    const char *symbol_file;    /* -S */
+    const char *demangle_style; /* libiberty's name for it, or NULL */
+    bool no_demangle;
+    bool no_static;      /* -a */
+    bool functions_only; /* -D */
+};
+
+MUST_CHECK struct error *image_create(struct image **image, const char *path,
+                                      const struct image_options *options);
+void image_destroy(struct image *image);
+
+/* The extent that holds `address`, or NO_INDEX. */
+uint32_t image_extent_at(const struct image *image, uint64_t address);
+/* The first extent that ends after `address`, or `extent_count`. */
+uint32_t image_extent_from(const struct image *image, uint64_t address);
+/* For a long run of look-ups in no order: starts fetching what two of the coming ones will need. */
+void image_expect_addresses(const struct image *image, uint64_t soon, uint64_t later);
+/* The function that holds `address`, or `image->unknown`. */
+uint32_t image_function_at(const struct image *image, uint64_t address);
+/* The function or import whose entry is exactly `address`, or NO_INDEX. */
+uint32_t image_function_entered_at(const struct image *image, uint64_t address);
+const struct section *image_section_at(const struct image *image, uint64_t address);
+/* Any defined symbol, by a pass over the whole table whose result is remembered. */
+bool image_symbol_value(const struct image *image, const char *name, uint64_t *value);
+
+/* Demangled unless the options say otherwise, and printable (text.h). */
+const char *image_name(const struct image *image, uint32_t function);
+/* The same for an alias, as a copy that the caller frees. */
+char *image_alias_name(const struct image *image, const struct alias *alias);
+/* The length of a raw symbol without its clone suffixes: 4 for "emit.isra.0". */
+size_t image_plain_length(const char *symbol);
+
+/* The instructions of [start, end), cut at mapping symbols and data objects, and empty where the
+   file holds no bytes. The result borrows `spans`, which is reused from call to call. */
+struct code_spans {
+    struct code_span *items;
+    size_t count, capacity;
+};
+struct code image_code(const struct image *image, uint64_t start, uint64_t end,
+                       struct code_spans *spans);
+
+/* One object per distinct path, so pointers compare. */
+struct source_file {
+    const char *name;     /* printable */
+    const char *location; /* the same path, raw: what to open */
+    uint32_t index;       /* from 0, in order of first use */
+};
+
+/* A run of code from one source line. Inlined code has the line where it was written. */
+struct source_line {
+    uint64_t start, end;
+    const struct source_file *file;
+    uint32_t line;
+};
+
+/* Starts reading the lines in the background, for a run that will ask for many. */
+void image_expect_lines(const struct image *image);
+/* False where the debug information says nothing; then `line->end` is the next address that may
+   have a line. Waits only for the compilation unit that holds `address`. */
+bool image_line_at(const struct image *image, uint64_t address, struct source_line *line);
+/* The first line of a function. Without debug information a local function still has the file
+   that the symbol table names, with line 0. */
+bool image_function_source(const struct image *image, uint32_t function, struct source_line *line);
+
+#endif

@@ -1,0 +1,32 @@
+/* Files to profiles, and back. A file's envelope (console log, hex, memory dump), layout and
+   producer are all told from its content. */
+#ifndef NIOS_GPROF_SOURCE_H
+#define NIOS_GPROF_SOURCE_H
+
+#include "nios-gprof/base/output.h"
+#include "nios-gprof/program/image.h"
+#include "nios-gprof/recording/recording.h"
+
+enum gmon_layout { LAYOUT_AUTO, LAYOUT_TAGGED, LAYOUT_BSD43, LAYOUT_BSD44 };
+
+struct read_options {
+    const struct image *image; /* NULL for -i without one */
+    enum gmon_layout layout;   /* -O */
+    double rate;               /* --rate, or 0 */
+    unsigned run;              /* --run, from 1; 0 sums them all */
+    bool salvage;
+    bool force; /* accept a profile whose own header says that it is another image's */
+};
+
+/* Reads one file, or standard input for "-", into an empty profile, which it leaves unfinished.
+   The profile borrows `path`. The producer's quirks are undone, so that addresses are the image's
+   unless it was loaded elsewhere. */
+MUST_CHECK struct error *recording_read(struct recording *recording, const char *path,
+                                        const struct read_options *options,
+                                        struct notices *notices);
+
+/* Writes a finished profile as a gmon file that loses nothing. LAYOUT_AUTO is the tagged one. */
+MUST_CHECK struct error *gmon_write(const struct recording *recording, const struct target *target,
+                                    enum gmon_layout layout, struct output *output);
+
+#endif

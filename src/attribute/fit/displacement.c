@@ -1,0 +1,120 @@
+/* Proving that a profile is this image's, run at another address. */
+#include "src/attribute/fit/evidence.h"
+
+#include "nios-gprof/program/hooks.h"
+
+enum {
+    /* Loaders and boot slots are aligned. Code that was added to a stale build shifts the rest too,
+       but by some odd amount, and must not pass for a load offset. */
+    SLOT_ALIGNMENT = 256,
+    PAGE_BYTES = 4096,
+    /* How many callees must fall exactly on calls to mcount for that to be no accident. */
+    CONVINCING_CALLEES = 3,
+    /* Runtimes round their range outward by no more than this. */
+    RANGE_ROUNDING = 32,
+};
+
+static uint64_t nearest_slot(uint64_t offset)
+{
+    return (offset + SLOT_ALIGNMENT / 2) / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
+}
+
+static bool all_callees_fit(const struct evidence *evidence)
+{
+    return evidence->misplaced == 0 && evidence->outside == 0 &&
+           !evidence_of_another_range(evidence);
+}
+
+static bool prove_by_end_symbol(const struct witness *witness, uint64_t *offset)
+{
+    struct evidence unshifted = witness_examine(witness, 0);
+    if (!unshifted.end_symbol)
+        return false;
+    *offset = nearest_slot(unshifted.actual_end - unshifted.expected_end);
+    struct evidence shifted = witness_examine(witness, *offset);
+    /* Without callees to confirm it, the offset must be whole pages and the start must fit too. */
+    const struct image *image = witness->image;
+    uint64_t low = witness->recording->histograms.items[0].low - *offset;
+    bool starts_with_code =
+        low <= image->extents[0].start || image_function_entered_at(image, low) != NO_INDEX;
+    return all_callees_fit(&shifted) &&
+           (witness->selves.count > 0 || (*offset % PAGE_BYTES == 0 && starts_with_code));
+}
+
+static bool is_close(uint64_t a, uint64_t b, uint64_t tolerance)
+{
+    return MAX(a, b) - MIN(a, b) <= tolerance;
+}
+
+/* The histogram spans a section of code exactly, from its first function to its last. */
+static bool prove_by_span(const struct witness *witness, uint64_t *offset)
+{
+    const struct image *image = witness->image;
+    if (witness->recording->histograms.count != 1)
+        return false;
+    const struct histogram *histogram = witness->recording->histograms.items;
+    for (const struct section *section = image->sections;
+         section < image->sections + image->section_count; section++) {
+        *offset = nearest_slot(histogram->low - section->address);
+        if (!section->executable || section->size < RANGE_ROUNDING ||
+            !is_close(histogram->low - *offset, section->address, RANGE_ROUNDING) ||
+            !is_close(histogram->high - *offset, section->address + section->size, RANGE_ROUNDING))
+            continue;
+        struct evidence evidence = witness_examine(witness, *offset);
+        if (all_callees_fit(&evidence) && witness->selves.count > 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_hook_return(const struct witness *witness, uint64_t address)
+{
+    struct witness one = *witness;
+    one.selves.items = &address;
+    one.selves.count = 1;
+    return witness_examine(&one, 0).at_hook == 1;
+}
+
+/* Tries the first callee on every call to mcount. Exactly one offset must put them all on one. */
+static bool prove_by_hooks(const struct witness *witness, uint64_t *offset)
+{
+    const struct image *image = witness->image;
+    size_t count = witness->selves.count, proofs = 0;
+    if (!witness->hooks_visible || count < CONVINCING_CALLEES)
+        return false;
+    const uint64_t *selves = witness->selves.items;
+    for (uint32_t extent = 0; extent < image->extent_count && proofs < 2; extent++) {
+        struct static_calls made = call_index_of_extent(witness->calls, extent);
+        for (size_t i = 0; i < made.count; i++) {
+            const struct static_call *call = &made.items[i];
+            uint64_t candidate = nearest_slot(selves[0] - call->return_address);
+            uint64_t first = selves[0] - candidate;
+            if (!call_is_to_hook(image, call) || first < call->address ||
+                first > call->return_address ||
+                !is_hook_return(witness, selves[count - 1] - candidate))
+                continue;
+            struct evidence evidence = witness_examine(witness, candidate);
+            if (evidence.at_hook == count && all_callees_fit(&evidence)) {
+                *offset = candidate;
+                proofs++;
+            }
+        }
+    }
+    return proofs == 1;
+}
+
+/* A shift by a few slots, within the code, is likelier a stale build whose first function grew. */
+static bool moved_clear(const struct witness *witness, uint64_t offset)
+{
+    const struct image *image = witness->image;
+    uint64_t code_bytes = image->extents[image->extent_count - 1].end - image->extents[0].start;
+    return MIN(offset, -offset) >= MIN(code_bytes, PAGE_BYTES);
+}
+
+bool witness_prove_offset(const struct witness *witness, uint64_t *offset)
+{
+    return witness->image->extent_count > 0 &&
+           (prove_by_end_symbol(witness, offset) || prove_by_hooks(witness, offset) ||
+            prove_by_span(witness, offset)) &&
+           moved_clear(witness, *offset);
+}

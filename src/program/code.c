@@ -1,0 +1,160 @@
+/* The image as scanners see it: instructions without data, and memory that cannot change. */
+#include "src/program/state.h"
+
+#include "nios-gprof/base/bytes.h"
+#include "nios-gprof/base/sort.h"
+
+static bool read_constant(const void *context, uint64_t address, unsigned width, uint64_t *value)
+{
+    const struct image *image = context;
+    const struct section *section = image_section_at(image, address);
+    if (!section || width > section->address + section->size - address)
+        return false;
+    /* Code that was copied to RAM takes its literal pools along. */
+    if (!section->constant && image_extent_at(image, address) == NO_INDEX)
+        return false;
+
+    const struct relocation *relocations = image->state->relocations.items;
+    size_t count = width == image->target.pointer_bytes ? image->state->relocations.count : 0;
+    size_t index = LOWER_BOUND(relocations, count, address, address);
+    if (index < count && relocations[index].address == address) {
+        *value = relocations[index].value;
+        return true;
+    }
+    if (!section->bytes)
+        return false;
+    *value =
+        load_uint(section->bytes + (address - section->address), width, image->target.big_endian);
+    return true;
+}
+
+void code_memory_init(struct image *image)
+{
+    struct image_state *state = image->state;
+    SORT_BY(state->marks.items, state->marks.count, address);
+
+    /* Overlapping objects become one, so that their ends are in order too. */
+    struct range *objects = state->data_objects.items;
+    size_t kept = 0;
+    SORT_BY(objects, state->data_objects.count, start);
+    for (size_t i = 0; i < state->data_objects.count; i++) {
+        if (kept > 0 && objects[i].start <= objects[kept - 1].end)
+            objects[kept - 1].end = MAX(objects[kept - 1].end, objects[i].end);
+        else if (objects[i].end > objects[i].start)
+            objects[kept++] = objects[i];
+    }
+    state->data_objects.count = kept;
+
+    image->memory = (struct code_memory){.context = image, .read_constant = read_constant};
+    if (image->isa && image->isa->global_pointer_symbol)
+        image_symbol_value(image, image->isa->global_pointer_symbol, &image->memory.global_pointer);
+}
+
+/* Adds [start, end) less any data objects. */
+static void add_spans(const struct image *image, const struct section *section, uint64_t start,
+                      uint64_t end, char mode, struct code_spans *spans)
+{
+    const struct range *objects = image->state->data_objects.items;
+    size_t count = image->state->data_objects.count;
+    for (size_t i = LOWER_BOUND(objects, count, end, start + 1); start < end; i++) {
+        uint64_t stop = i < count ? MIN(objects[i].start, end) : end;
+        if (stop > start)
+            *ARRAY_PUSH(spans) = (struct code_span){section->bytes + (start - section->address),
+                                                    stop - start, start, mode};
+        start = i < count ? objects[i].end : end;
+    }
+}
+
+/* `mark` is the last one at or before `address`, if any. One from before a function says less about
+   it than its own symbol does. */
+static char mode_at(const struct image *image, const struct section *section, uint64_t address,
+                    const struct mode_mark *mark)
+{
+    if (mark && mark->address < section->address)
+        mark = NULL;
+    if (!mark && !image->state->odd_address_mode)
+        return 0;
+    uint32_t index = image_extent_at(image, address);
+    if (index == NO_INDEX)
+        return mark ? mark->mode : 0;
+    const struct extent *extent = &image->extents[index];
+    if (mark && (mark->address >= extent->start || (!extent->mode && mark->mode != DATA_MODE)))
+        return mark->mode;
+    return extent->mode;
+}
+
+struct code image_code(const struct image *image, uint64_t start, uint64_t end,
+                       struct code_spans *spans)
+{
+    const struct section *section = image_section_at(image, start);
+    spans->count = 0;
+    if (section && section->bytes) {
+        const struct mode_mark *marks = image->state->marks.items;
+        size_t count = image->state->marks.count;
+        size_t next = LOWER_BOUND(marks, count, address, start + 1);
+        char mode = mode_at(image, section, start, next ? &marks[next - 1] : NULL);
+        uint64_t limit = MIN(end, section->address + section->size);
+        for (uint64_t at = start; at < limit; next++) {
+            if (next < count && marks[next].mode == mode)
+                continue;
+            uint64_t stop = next < count ? MIN(marks[next].address, limit) : limit;
+            if (mode != DATA_MODE)
+                add_spans(image, section, at, stop, mode, spans);
+            at = stop;
+            mode = next < count ? marks[next].mode : mode;
+        }
+    }
+    return (struct code){.target = &image->target,
+                         .memory = &image->memory,
+                         .start = start,
+                         .end = end,
+                         .spans = spans->items,
+                         .span_count = spans->count};
+}
+
+struct label_search {
+    struct symbols *sorted;
+    bool found;
+};
+
+static bool is_local_label(const struct symbol *symbol)
+{
+    return symbol->kind == SYMBOL_LABEL && symbol->binding == BINDING_LOCAL;
+}
+
+static void note_called_label(void *context, const struct call_site *site)
+{
+    struct label_search *search = context;
+    struct symbol *symbols = search->sorted->items;
+    size_t count = search->sorted->count;
+    if (site->kind != CALL_DIRECT || site->target == site->return_address)
+        return;
+    for (size_t i = LOWER_BOUND(symbols, count, address, site->target);
+         i < count && symbols[i].address == site->target; i++)
+        if (is_local_label(&symbols[i]))
+            search->found = symbols[i].is_called = true;
+}
+
+bool code_mark_called_labels(struct image *image, struct symbols *sorted)
+{
+    /* Only its own object file can call a local label, and that lies around it. */
+    enum { NEIGHBOURS = 16 };
+
+    struct label_search search = {.sorted = sorted};
+    struct call_sink sink = {&search, note_called_label};
+    struct code_spans spans = {0};
+    uint32_t next = 0;
+    for (size_t i = 0; image->isa && i < sorted->count; i++) {
+        if (!is_local_label(&sorted->items[i]))
+            continue;
+        uint32_t holder = image_extent_from(image, sorted->items[i].address);
+        for (next = MAX(next, holder - MIN(holder, NEIGHBOURS));
+             next <= holder + NEIGHBOURS && next < image->extent_count; next++) {
+            const struct extent *extent = &image->extents[next];
+            struct code code = image_code(image, extent->start, extent->end, &spans);
+            image->isa->find_call(&code, &sink);
+        }
+    }
+    free(spans.items);
+    return search.found;
+}

@@ -1,0 +1,97 @@
+#include "src/program/dwarf/discarded_code.h"
+
+#include "nios-gprof/base/bytes.h"
+
+#include <dwarf.h>
+
+struct zero_search {
+    const char *symbol; /* of the function that is at 0 */
+    bool found_it, found_another;
+};
+
+static int inspect_function(Dwarf_Die *function, void *argument)
+{
+    struct zero_search *search = argument;
+    Dwarf_Addr entry;
+    const char *name = dwarf_diename(function);
+    if (name && dwarf_lowpc(function, &entry) == 0 && is_zero_range(entry)) {
+        /* The symbol may be mangled, or a clone's. */
+        search->found_it = strstr(search->symbol, name);
+        search->found_another |= !search->found_it;
+    }
+    return search->found_it ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
+
+/* A unit of assembly may describe no function at all. */
+static bool may_define(Dwarf_Die *unit, const struct function *function)
+{
+    struct zero_search search = {.symbol = function->symbol};
+    dwarf_getfuncs(unit, inspect_function, &search, 0);
+    return search.found_it || !search.found_another;
+}
+
+static bool ends_with_a_function(const struct image *image, uint64_t end)
+{
+    enum { PADDING_BYTES = 16 };
+    uint32_t last = image_extent_from(image, end - 1);
+    return last < image->extent_count && image->extents[last].end - end < PADDING_BYTES;
+}
+
+void zero_ranges_add(struct zero_ranges *ranges, const struct image *image, Dwarf_Die *unit,
+                     struct range range)
+{
+    uint32_t index = ranges->count++;
+    uint32_t function = image_function_entered_at(image, range.start);
+    if (range.start >= range.end || function == NO_INDEX || !ends_with_a_function(image, range.end))
+        return;
+    uint64_t function_end = image->extents[image->functions[function].extent].end;
+    if (ranges->real == NO_INDEX ? may_define(unit, &image->functions[function])
+                                 : range.end == function_end && ranges->real_end != function_end) {
+        ranges->real = index;
+        ranges->real_end = range.end;
+    }
+}
+
+static struct writable_bytes table_of(Dwarf_Die *unit, struct writable_bytes tables,
+                                      bool big_endian)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
+        offset > tables.size || tables.size - offset < 12)
+        return (struct writable_bytes){0};
+    uint64_t size = load_uint(tables.bytes + offset, 4, big_endian);
+    offset += 4;
+    if (size == DWARF3_LENGTH_64_BIT) {
+        size = load_uint(tables.bytes + offset, 8, big_endian);
+        offset += 8;
+    }
+    return (struct writable_bytes){tables.bytes + offset, MIN(size, tables.size - offset)};
+}
+
+void zero_ranges_hide_rows(const struct zero_ranges *ranges, const struct image *image,
+                           Dwarf_Die *unit, struct writable_bytes line_tables)
+{
+    enum { OPCODE_BYTES = 3, FAR_ADDRESS_BYTE = 0xfe };
+    Dwarf_Die root;
+    uint8_t address_bytes;
+    if (ranges->count == (ranges->real != NO_INDEX) ||
+        !dwarf_diecu(unit, &root, &address_bytes, NULL) || address_bytes > sizeof(uint64_t))
+        return;
+    /* No other run of valid opcodes spells this, as two zero bytes cannot start one. */
+    const uint8_t set_to_zero[OPCODE_BYTES + sizeof(uint64_t)] = {0, 1 + address_bytes,
+                                                                  DW_LNE_set_address};
+    size_t size = OPCODE_BYTES + address_bytes;
+    struct writable_bytes table = table_of(unit, line_tables, image->target.big_endian);
+    ARRAY(size_t) starts = {0};
+    for (uint8_t *at = table.bytes;
+         at && (at = memmem(at, table.bytes + table.size - at, set_to_zero, size)); at += size)
+        *ARRAY_PUSH(&starts) = at - table.bytes;
+
+    /* Sequences come in the order of their ranges. */
+    bool told_apart = ranges->real == NO_INDEX || starts.count == ranges->count;
+    for (size_t i = 0; told_apart && i < starts.count; i++)
+        if (i != ranges->real)
+            memset(table.bytes + starts.items[i] + OPCODE_BYTES, FAR_ADDRESS_BYTE, address_bytes);
+    free(starts.items);
+}

@@ -1,0 +1,82 @@
+/* Opens an image, step by step, and closes it. */
+#include "src/program/state.h"
+
+static const uint64_t size_limit = UINT64_C(16) << 30;
+
+static void note_largest_code(struct image *image)
+{
+    const struct section **largest = &image->state->largest_code;
+    for (size_t i = 0; i < image->section_count; i++)
+        if (image->sections[i].executable &&
+            (!*largest || image->sections[i].size > (*largest)->size))
+            *largest = &image->sections[i];
+}
+
+static struct error *load(struct image *image, const struct image_options *options)
+{
+    struct image_state *state = image->state;
+    struct error *error = input_open(&state->file, image->path, size_limit);
+    if (!error && elf_file_recognises(&state->file))
+        error = elf_file_open(image);
+    if (!error)
+        error = object_file_open(image);
+    if (error)
+        return error;
+    note_largest_code(image);
+
+    const struct isa *native = isa_for_target(&image->target);
+    image->isa = options->isa ? options->isa : native;
+    if (image->isa)
+        state->odd_address_mode = (native ? native : image->isa)->odd_address_mode;
+
+    if (state->elf)
+        elf_file_read_symbols(image);
+    else
+        object_file_read_symbols(image);
+    if (options->symbol_file && (error = symbol_file_read(image, options->symbol_file)))
+        return error;
+    code_memory_init(image);
+    functions_build(image, options);
+    return names_init(image, options);
+}
+
+struct error *image_create(struct image **image, const char *path,
+                           const struct image_options *options)
+{
+    *image = NEW_ZEROED(struct image, 1);
+    (*image)->path = path;
+    (*image)->state = NEW_ZEROED(struct image_state, 1);
+    (*image)->target.format = OBJECT_OTHER;
+    struct error *error = load(*image, options);
+    if (error) {
+        image_destroy(*image);
+        *image = NULL;
+    }
+    return error;
+}
+
+void image_destroy(struct image *image)
+{
+    if (!image)
+        return;
+    struct image_state *state = image->state;
+    line_tables_destroy(state->lines, image->extent_count);
+    names_deinit(image);
+    functions_deinit(image);
+    for (size_t i = 0; i < state->known_symbols.count; i++)
+        free(state->known_symbols.items[i].name);
+    free(state->known_symbols.items);
+    free(state->symbols.items);
+    free(state->symbol_files.items);
+    free(state->symbol_file_text);
+    free(state->marks.items);
+    free(state->data_objects.items);
+    free(state->relocations.items);
+    free(image->sections);
+    elf_file_close(state->debug_elf);
+    elf_file_close(state->elf);
+    object_file_close(state->object);
+    input_close(&state->file);
+    free(state);
+    free(image);
+}

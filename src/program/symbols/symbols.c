@@ -1,0 +1,140 @@
+/* What a symbol's name says about it. */
+#include "src/program/state.h"
+
+#include "nios-gprof/base/text.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+/* $a, $t, $x and $d, which may carry a suffix. */
+static bool is_mapping_symbol(const char *name)
+{
+    return name[0] == '$' && islower((unsigned char)name[1]) &&
+           (name[2] == '\0' || name[2] == '.' || name[1] == 'x');
+}
+
+static bool is_one_of(const char *name, size_t length, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strlen(words[i]) == length && strncasecmp(name, words[i], length) == 0)
+            return true;
+    return false;
+}
+
+/* Linker scripts name the edges of regions: _etext, __text_start, __init_array_end. */
+static bool is_region_edge(const char *name)
+{
+    static const char *const classic[] = {"etext", "stext", "ftext", "edata", "sdata", "end"};
+    static const char *const edges[] = {"start", "end", "begin", "limit", "base", "list"};
+
+    if (text_starts_with(name, "__start_") || text_starts_with(name, "__stop_"))
+        return true;
+    size_t underscores = strspn(name, "_"), length = strlen(name += underscores);
+    while (length > 0 && name[length - 1] == '_')
+        length--;
+    if (is_one_of(name, length, classic, COUNT_OF(classic)))
+        return true;
+    const char *last = memrchr(name, '_', length);
+    return last && is_one_of(last + 1, name + length - last - 1, edges, COUNT_OF(edges)) &&
+           (underscores >= 2 || strcasestr(name, "text") || strcasestr(name, "code"));
+}
+
+bool symbol_is_marker(const char *name)
+{
+    return name[0] == '$' || text_starts_with(name, ".L") || strstr(name, "$$") ||
+           strstr(name, "gcc2_compiled") || strstr(name, "__gnu_compiled") || strchr(name, '\1') ||
+           is_region_edge(name);
+}
+
+void symbols_add(struct image *image, struct symbol symbol)
+{
+    struct image_state *state = image->state;
+    if (symbol.name[0] == '\0')
+        return;
+    if (symbol.kind != SYMBOL_FUNCTION && is_mapping_symbol(symbol.name)) {
+        *ARRAY_PUSH(&state->marks) = (struct mode_mark){symbol.address, symbol.name[1]};
+        return;
+    }
+    if (symbol.kind == SYMBOL_LABEL && symbol.size == 0 && symbol_is_marker(symbol.name))
+        symbol.kind = SYMBOL_OTHER;
+    if (symbol.kind == SYMBOL_OBJECT && symbol.size > 0)
+        *ARRAY_PUSH(&state->data_objects) =
+            (struct range){symbol.address, symbol.address + symbol.size};
+
+    /* The file's own machine decides this, whichever scanner was asked for. */
+    if (symbol.kind <= SYMBOL_LABEL && (symbol.address & 1) && state->odd_address_mode) {
+        symbol.mode = state->odd_address_mode;
+        symbol.address--;
+    }
+    *ARRAY_PUSH(&state->symbols) = symbol;
+}
+
+bool image_symbol_value(const struct image *image, const char *name, uint64_t *value)
+{
+    struct image_state *state = image->state;
+    size_t index = 0;
+    while (index < state->known_symbols.count &&
+           strcmp(state->known_symbols.items[index].name, name) != 0)
+        index++;
+    if (index == state->known_symbols.count) {
+        struct known_symbol known = {.name = text_copy(name)};
+        for (size_t i = 0; i < state->symbols.count && !known.found; i++) {
+            const struct symbol *symbol = &state->symbols.items[i];
+            known.found = symbol->name[0] == name[0] && symbol->name[1] == name[1] &&
+                          symbol->kind != SYMBOL_IMPORT && strcmp(symbol->name, name) == 0;
+            known.value = symbol->address;
+        }
+        *ARRAY_PUSH(&state->known_symbols) = known;
+    }
+    const struct known_symbol *known = &state->known_symbols.items[index];
+    if (known->found)
+        *value = known->value;
+    return known->found;
+}
+
+size_t image_plain_length(const char *symbol)
+{
+    /* Some ABIs begin a name with a dot, and Rust's older mangling has them inside. */
+    const char *dot = symbol + strspn(symbol, ".");
+    while ((dot = strchr(dot, '.')) && dot[1] == '.')
+        dot += strspn(dot, ".");
+    return dot ? (size_t)(dot - symbol) : strlen(symbol);
+}
+
+size_t symbol_cold_owner_length(const char *name)
+{
+    static const char suffix[] = ".cold";
+    const char *dot = strrchr(name, '.');
+    if (dot && isdigit((unsigned char)dot[1]))
+        dot = memrchr(name, '.', dot - name);
+    if (!dot || !text_starts_with(dot, suffix))
+        return 0;
+    char next = dot[sizeof suffix - 1];
+    return next == '\0' || next == '.' ? dot - name : 0;
+}
+
+uint32_t symbol_profiler_flags(const char *name)
+{
+    /* Without leading underscores or dots, whose number varies with the ABI. */
+    static const char *const hooks[] = {"mcount", "gnu_mcount_nc", "nios_mcount", "gprof_mcount",
+                                        "fentry__"};
+    static const char *const helpers[] = {
+        "mcount_internal", "mcount_private", "mcount_record",  "mcount_allocate",
+        "mcleanup",        "nios2_pcsample", "niosv_pcsample",
+    };
+
+    while (*name == '_' || *name == '.')
+        name++;
+    if (*name != 'm' && *name != 'g' && *name != 'n' && *name != 'f')
+        return 0;
+    if (text_starts_with(name, "nios_gprof_"))
+        return FUNCTION_PROFILER;
+    for (size_t i = 0; i < COUNT_OF(hooks); i++)
+        if (name[1] == hooks[i][1] && strcmp(name, hooks[i]) == 0)
+            return FUNCTION_HOOK | FUNCTION_PROFILER;
+    for (size_t i = 0; i < COUNT_OF(helpers); i++)
+        if (name[1] == helpers[i][1] && text_starts_with(name, helpers[i]) &&
+            image_plain_length(name) == strlen(helpers[i]))
+            return FUNCTION_PROFILER;
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* The mark: "nGp", version 1, a byte of flags, a zero, and a rate in millionths as 48 bits,
+   little-endian. A later version may only give meaning to bits that are zero here. */
+#include "src/source/gmon/gmon.h"
+
+#include "nios-gprof/base/bytes.h"
+
+#include <math.h>
+
+enum { FIRST_VERSION = 1, VERSION_AT = 3, FLAGS_AT = 4, RATE_AT = 6, RATE_BYTES = 6 };
+enum { CALLS_INCOMPLETE = 1 << 0 };
+
+static const char magic[VERSION_AT] = {'n', 'G', 'p'};
+static const double million = 1e6;
+
+void gmon_mark_store(uint8_t *spare, struct gmon_mark mark)
+{
+    memset(spare, 0, GMON_SPARE_BYTES);
+    memcpy(spare, magic, sizeof magic);
+    spare[VERSION_AT] = FIRST_VERSION;
+    spare[FLAGS_AT] = mark.calls_incomplete ? CALLS_INCOMPLETE : 0;
+    store_uint(spare + RATE_AT, RATE_BYTES, false, (uint64_t)round(mark.rate * million));
+}
+
+bool gmon_mark_load(const uint8_t *spare, struct gmon_mark *mark)
+{
+    if (memcmp(spare, magic, sizeof magic) != 0 || spare[VERSION_AT] < FIRST_VERSION)
+        return false;
+    mark->calls_incomplete = spare[FLAGS_AT] & CALLS_INCOMPLETE;
+    mark->rate = (double)load_uint(spare + RATE_AT, RATE_BYTES, false) / million;
+    return true;
+}
+
+uint64_t gmon_rate_field(double rate)
+{
+    return rate > 0 ? (uint64_t)fmin(fmax(round(rate), 1), UINT32_MAX) : 0;
+}
