@@ -48,6 +48,7 @@ struct error *run_load_image(struct run *run)
         image_expect_lines(run->image);
     run->calls = call_index_create(run->image);
     options->read.image = run->image;
+    options->read.calls = run->calls;
     if (run->image->isa || !options->analysis.static_arcs)
         return NULL;
     error = no_scanner(run->image);
@@ -63,8 +64,8 @@ static struct error *place(struct run *run, struct recording *recording)
     const struct options *options = run->options;
     if (!run->image)
         return NULL;
-    if (options->load_offset)
-        recording_shift(recording, options->load_offset, run->image->target.pointer_bytes);
+    if (options->read.load_offset)
+        recording_shift(recording, options->read.load_offset, run->image->target.pointer_bytes);
     struct error *error = recording_fit(recording, run->image, run->calls,
                                         !options->load_offset_given, &run->notices);
     if (error && (options->read.force || options_want_only_info(options))) {

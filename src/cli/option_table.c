@@ -207,7 +207,7 @@ HANDLER(set_rate)
 HANDLER(set_load_offset)
 {
     options->load_offset_given = true;
-    if (!parse_integer(argument, &options->load_offset))
+    if (!parse_integer(argument, &options->read.load_offset))
         return bad_value(entry, argument, "a decimal number, or a hexadecimal one with 0x");
     return NULL;
 }

@@ -37,7 +37,6 @@ struct options {
     bool mentioned[TEXT_REPORT_COUNT]; /* by any option, so no longer a default */
     const struct report *export;
     bool dump_arcs, sum, no_profile, trace;
-    uint64_t load_offset;
     bool load_offset_given;
 
     ARRAY(struct symspec) symspecs;

@@ -32,6 +32,7 @@ void recording_deinit(struct recording *recording)
     free(recording->histograms.items);
     free(recording->arcs.items);
     free(recording->blocks.items);
+    stack_table_deinit(&recording->stacks);
     free(recording->sources.items);
     *recording = (struct recording){0};
 }
@@ -76,17 +77,40 @@ static const char *name_of(const struct recording *recording)
     return recording->sources.count ? recording->sources.items[0].name : "a profile";
 }
 
+static bool has_sampled(const struct recording *recording)
+{
+    return recording->histograms.count > 0 ||
+           (recording->stacks.frames.count > 0 && !recording->stacks.exact);
+}
+
+static void absorb_stacks(struct stack_table *into, struct stack_table *from)
+{
+    if (into->frames.count > 0) {
+        stack_table_merge(into, from, 0, UINT64_MAX);
+        stack_table_deinit(from);
+    } else {
+        stack_table_deinit(into);
+        *into = *from;
+    }
+}
+
 struct error *recording_merge(struct recording *into, struct recording *from)
 {
     if (into->unit[0] && from->unit[0] && strcmp(into->unit, from->unit) != 0)
         return error_with_hint(error_create("%s: a histogram in %s cannot be added to one in %s",
                                             name_of(from), from->unit, into->unit),
                                "report on each unit separately; --run=N picks one dump of a log");
+    if ((into->stacks.exact && has_sampled(from)) || (from->stacks.exact && has_sampled(into)))
+        return error_with_hint(
+            error_create("%s: a trace's instructions and samples of time cannot be added",
+                         name_of(from)),
+            "report on the trace and the samples separately");
     if (!into->unit[0]) {
         memcpy(into->unit, from->unit, sizeof into->unit);
         into->unit_letter = from->unit_letter;
     }
     into->calls_incomplete |= from->calls_incomplete;
+    absorb_stacks(&into->stacks, &from->stacks);
     ABSORB(into, from, arcs);
     ABSORB(into, from, blocks);
     for (size_t i = 0; i < from->sources.count; i++)
@@ -127,6 +151,10 @@ void recording_shift(struct recording *recording, uint64_t offset, unsigned poin
     }
     for (size_t i = 0; i < recording->blocks.count; i++)
         recording->blocks.items[i].address = (recording->blocks.items[i].address - offset) & mask;
+    struct stack_table stacks = {0};
+    stack_table_merge(&stacks, &recording->stacks, offset, mask);
+    stack_table_deinit(&recording->stacks);
+    recording->stacks = stacks;
     /* Addresses that wrapped are out of order now. */
     recording->settled_histograms = recording->settled_arcs = recording->settled_blocks = 0;
     recording_finish(recording);

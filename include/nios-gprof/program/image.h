@@ -5,10 +5,9 @@
 #define NIOS_GPROF_IMAGE_H
 
 #include "nios-gprof/base/error.h"
+#include "nios-gprof/base/index_table.h"
 #include "nios-gprof/base/memory.h"
 #include "nios-gprof/isa/isa.h"
-
-#define NO_INDEX UINT32_MAX
 
 /* A section that occupies memory on the target. */
 struct section {

@@ -5,6 +5,7 @@
 #include "nios-gprof/base/error.h"
 #include "nios-gprof/base/memory.h"
 #include "nios-gprof/base/target.h"
+#include "nios-gprof/recording/stack_table.h"
 
 /* Bin i starts at low + step * ceil(i * numerator / denominator), as its producer computed it. */
 struct bin_geometry {
@@ -59,6 +60,7 @@ struct recording {
     ARRAY(struct histogram) histograms;
     ARRAY(struct recorded_arc) arcs;  /* by from, then self, each pair once */
     ARRAY(struct block_count) blocks; /* by address, each once */
+    struct stack_table stacks;
     ARRAY(struct profile_source) sources;
     char unit[16]; /* "seconds", "bytes"; printable; empty without a histogram */
     char unit_letter;

@@ -4,16 +4,29 @@
 #define NIOS_GPROF_SOURCE_H
 
 #include "nios-gprof/base/output.h"
-#include "nios-gprof/program/image.h"
+#include "nios-gprof/program/calls.h"
 #include "nios-gprof/recording/recording.h"
 
 enum gmon_layout { LAYOUT_AUTO, LAYOUT_TAGGED, LAYOUT_BSD43, LAYOUT_BSD44 };
 
+enum input_kind { INPUT_AUTO, INPUT_SAMPLES, INPUT_TRACE, INPUT_SWO };
+
+/* Who follows a long or live source. `update` gets what was recorded so far a few times a second,
+   with the part that is done (or -1), and returns false to end the source there. */
+struct source_observer {
+    bool (*update)(void *context, const struct recording *recording, double fraction, bool is_live);
+    void *context;
+};
+
 struct read_options {
-    const struct image *image; /* NULL for -i without one */
-    enum gmon_layout layout;   /* -O */
-    double rate;               /* --rate, or 0 */
-    unsigned run;              /* --run, from 1; 0 sums them all */
+    const struct image *image;       /* NULL for -i without one */
+    struct call_index *calls;        /* the image's */
+    struct source_observer observer; /* `update` may be NULL */
+    enum input_kind input;           /* --input */
+    uint64_t load_offset;    /* --load-offset, for sources that look at the code as they read */
+    enum gmon_layout layout; /* -O */
+    double rate;             /* --rate, or 0 */
+    unsigned run;            /* --run, from 1; 0 sums them all */
     bool salvage;
     bool force; /* accept a profile whose own header says that it is another image's */
 };
