@@ -19,7 +19,7 @@ struct reading {
     unsigned dump_count, damage_count;
 };
 
-/* To support an envelope, fill one of these and list it in src/source/read.c. For each dump, `read`
+/* To support an envelope, fill one of these and list it in envelope.c. For each dump, `read`
    calls reading_next_dump and, if that says yes, either decodes a gmon file and hands it on
    (payload.h) or fills a profile and calls reading_add. Whatever is lost, doubled or garbled in
    such a dump goes to reading_damage. */
@@ -56,6 +56,7 @@ MUST_CHECK struct error *recording_read_among(struct recording *recording,
                                               const struct read_options *options,
                                               struct notices *notices);
 
+extern const struct envelope *const all_envelopes[];
 extern const struct envelope gmon_file_envelope, unusual_bsd_file_envelope;
 extern const struct envelope espressif_partition_envelope, espressif_log_envelope;
 extern const struct envelope raw_memory_envelope, memory_records_envelope;

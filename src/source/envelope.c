@@ -1,0 +1,181 @@
+#include "src/source/envelope.h"
+
+#include "nios-gprof/base/bytes.h"
+#include "src/source/console/payload.h"
+#include "src/source/gmon/producers.h"
+
+#include <inttypes.h>
+
+/* Tests of the whole file come first, in this order; then the first line that any claims; then
+   the last resorts. */
+const struct envelope *const all_envelopes[] = {
+    &gmon_file_envelope,
+    &espressif_partition_envelope,
+    &raw_memory_envelope,
+    &nios_console_envelope,
+    &runtime_dump_envelope,
+    &nuclei_console_envelope,
+    &espressif_log_envelope,
+    &memory_records_envelope,
+    &listing_envelope,
+    &unusual_bsd_file_envelope,
+    NULL,
+};
+
+enum { MOST_DAMAGE_NOTICES = 10 };
+
+bool reading_next_dump(struct reading *reading)
+{
+    return ++reading->dump_count == reading->options->run || reading->options->run == 0;
+}
+
+struct error *reading_damage(struct reading *reading, struct error *damage)
+{
+    if (!reading->options->salvage && reading->dump_count > 1 && reading->options->run == 0)
+        return error_with_hint(damage,
+                               "that is dump %u of the log; pick another with --run=N, or use "
+                               "--salvage to report the parts that are intact",
+                               reading->dump_count);
+    if (!reading->options->salvage)
+        return error_with_hint(
+            damage,
+            "capture the profile again, or use --salvage to report the part that is intact");
+    if (++reading->damage_count <= MOST_DAMAGE_NOTICES)
+        notice_add(reading->notices, "%s", damage->message);
+    error_destroy(damage);
+    return NULL;
+}
+
+struct error *reading_add(struct reading *reading, struct recording *dump,
+                          struct profile_source source)
+{
+    source.name = reading->input->name;
+    source.envelope = reading->envelope->name;
+    source.linked_runtime |=
+        reading->envelope->claims_line != NULL; /* only runtimes print markers */
+    *ARRAY_PUSH(&dump->sources) = source;
+    for (size_t i = 0; reading->options->rate > 0 && i < dump->histograms.count; i++)
+        dump->histograms.items[i].rate = reading->options->rate;
+    struct error *error = recording_merge(reading->recording, dump);
+    recording_deinit(dump);
+    return error;
+}
+
+bool reading_hands_over(struct reading *reading, struct line line)
+{
+    for (const struct envelope *const *other = reading->envelopes; *other; other++)
+        if (*other != reading->envelope && (*other)->claims_line && (*other)->claims_line(line)) {
+            reading->lines.next = reading->lines.current;
+            reading->next_envelope = *other;
+            return true;
+        }
+    return false;
+}
+
+static void find_first_envelope(struct reading *reading)
+{
+    for (const struct envelope *const *envelope = reading->envelopes; *envelope; envelope++)
+        if ((*envelope)->claims_file && (*envelope)->claims_file(reading)) {
+            reading->next_envelope = *envelope;
+            return;
+        }
+    struct line line;
+    while (lines_next(&reading->lines, &line) && !reading_hands_over(reading, line))
+        continue;
+}
+
+static bool starts_with(const struct input *input, const char *magic)
+{
+    return input->size >= strlen(magic) && memcmp(input->bytes, magic, strlen(magic)) == 0;
+}
+
+/* Says what the file is instead. */
+static struct error *not_a_profile(struct reading *reading)
+{
+    const struct input *input = reading->input;
+    if (input->size == 0)
+        return error_with_hint(error_create("%s: the file is empty", input->name),
+                               "most runtimes write the profile only when the program exits");
+    if (starts_with(input, "\177ELF") || starts_with(input, "MZ"))
+        return error_with_hint(
+            error_create("%s: this is an executable, not a profile", input->name),
+            "name the executable first and the profile after it");
+    if (starts_with(input, "gmon") && input->size < 8)
+        return error_create("%s: at byte 0: the header is cut short", input->name);
+    if (starts_with(input, "gmon") && memchr(input->bytes + 4, 0, 4))
+        return error_create("%s: at byte 4: version %" PRIu64 " of the GNU layout is not supported",
+                            input->name, load_uint(input->bytes + 4, 4, !input->bytes[4]));
+    reading->lines.next = (struct line_position){0};
+    for (struct line line; lines_next(&reading->lines, &line);) {
+        const char *complaint = producer_complaint(line);
+        if (complaint)
+            return error_with_hint(error_create("%s:%" PRIu32 ": the log has no profile dump: %s",
+                                                input->name, reading->lines.number, complaint),
+                                   "mend that in the firmware, and capture the log again");
+    }
+    return error_with_hint(
+        error_create("%s: no profile found: it is not a gmon file, a log with a dump or a memory "
+                     "dump",
+                     input->name),
+        "capture from before the dump starts; nios-gprof-formats(5) lists what can be read");
+}
+
+static struct error *check_outcome(struct reading *reading)
+{
+    const char *name = reading->input->name;
+    struct recording *recording = reading->recording;
+    if (reading->dump_count == 0)
+        return not_a_profile(reading);
+    if (reading->options->run > reading->dump_count)
+        return error_create("%s: there is no run %u: the file holds %u dump%s", name,
+                            reading->options->run, reading->dump_count,
+                            reading->dump_count == 1 ? "" : "s");
+    if (reading->damage_count == 0)
+        return NULL;
+    if (recording->histograms.count + recording->arcs.count + recording->blocks.count == 0)
+        return error_with_hint(error_create("%s: no part of the profile is provably intact", name),
+                               "capture the profile again");
+    recording->calls_incomplete = true;
+    notice_add(reading->notices, "%s: only the intact parts were salvaged, so %s", name,
+               recording->histograms.count == 0 ? "there are no times, and calls may be missing"
+                                                : "times and calls are lower bounds");
+    return NULL;
+}
+
+static struct error *read_input(struct reading *reading)
+{
+    const struct envelope *const *envelopes = reading->envelopes;
+    struct error *error = NULL;
+    lines_init(&reading->lines, reading->input);
+    find_first_envelope(reading);
+    while (!error && reading->next_envelope) {
+        reading->envelope = reading->next_envelope;
+        reading->next_envelope = NULL;
+        error = reading->envelope->read(reading);
+    }
+    for (size_t i = 0; envelopes[i] && !error && reading->dump_count == 0; i++)
+        if (!envelopes[i]->claims_file && !envelopes[i]->claims_line) {
+            reading->envelope = envelopes[i];
+            reading->lines.next = (struct line_position){0};
+            error = envelopes[i]->read(reading);
+        }
+    if (reading->lines.too_long) {
+        error_destroy(error);
+        return error_create("%s:%" PRIu32 ": the line is longer than the limit of %" PRIu64 " MiB",
+                            reading->input->name, reading->lines.number, MAX_LINE_BYTES / MEBIBYTE);
+    }
+    return error ? error : check_outcome(reading);
+}
+
+struct error *recording_read_among(struct recording *recording, const struct input *input,
+                                   const struct envelope *const *envelopes,
+                                   const struct read_options *options, struct notices *notices)
+{
+    struct reading reading = {input, options, notices, .envelopes = envelopes,
+                              .recording = recording};
+    struct error *error = read_input(&reading);
+    lines_deinit(&reading.lines);
+    if (error)
+        recording_deinit(recording);
+    return error;
+}
