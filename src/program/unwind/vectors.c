@@ -1,0 +1,103 @@
+/* No symbol marks the vector table under every toolchain, so it is known by its shape. */
+#include "nios-gprof/program/vectors.h"
+
+#include "nios-gprof/base/bytes.h"
+#include "nios-gprof/base/text.h"
+
+enum {
+    VECTOR_BYTES = 4,
+    TABLE_ALIGNMENT = 128,
+    SYSTEM_VECTORS = 16,
+    MOST_VECTORS = 512,
+    /* Vendors keep checksums, sizes and pointers to data in these. */
+    RESERVED_VECTORS = 1 << 7 | 1 << 8 | 1 << 9 | 1 << 10 | 1 << 13,
+};
+
+static bool read_vector(const struct image *image, uint64_t table, uint32_t index, uint64_t *value)
+{
+    const struct section *section = image_section_at(image, table);
+    if (!section || !section->bytes)
+        return false;
+    uint64_t offset = table - section->address + (uint64_t)index * VECTOR_BYTES;
+    /* Rust's run-time gives the parts of the table a section each. */
+    if (offset >= section->size) {
+        uint64_t address = section->address + offset;
+        section = image_section_at(image, address);
+        if (!section || !section->bytes)
+            return false;
+        offset = address - section->address;
+    }
+    if (section->size - offset < VECTOR_BYTES)
+        return false;
+    *value = load_uint(section->bytes + offset, VECTOR_BYTES, image->target.big_endian);
+    return true;
+}
+
+static bool points_to_code(const struct image *image, uint64_t vector)
+{
+    return (vector & 1) && image_extent_at(image, vector - 1) != NO_INDEX;
+}
+
+/* 0 if there is no table at `address`. */
+static uint32_t count_vectors(const struct image *image, uint64_t address)
+{
+    uint64_t stack, vector;
+    if (!read_vector(image, address, 0, &stack) || stack == 0 || stack % VECTOR_BYTES != 0 ||
+        !read_vector(image, address, VECTOR_RESET, &vector) || !points_to_code(image, vector))
+        return 0;
+    uint32_t count = VECTOR_RESET + 1;
+    for (uint32_t i = count; i < MOST_VECTORS && read_vector(image, address, i, &vector); i++) {
+        if (image_function_entered_at(image, address + (uint64_t)i * VECTOR_BYTES) != NO_INDEX)
+            break;
+        if (points_to_code(image, vector))
+            count = i + 1;
+        else if (vector != 0 && !(i < SYSTEM_VECTORS && (RESERVED_VECTORS >> i & 1)))
+            break;
+    }
+    return count;
+}
+
+struct vector_table vector_table_find(const struct image *image)
+{
+    struct vector_table best = {0};
+    if (!image->isa || !image->isa->odd_address_mode)
+        return best;
+    for (size_t i = 0; i < image->section_count; i++) {
+        const struct section *section = &image->sections[i];
+        /* A boot loader's header may come first. */
+        for (uint64_t offset = 0; section->bytes && offset < section->size;
+             offset += TABLE_ALIGNMENT - (section->address + offset) % TABLE_ALIGNMENT) {
+            uint64_t address = section->address + offset;
+            uint32_t count = count_vectors(image, address);
+            if (count > best.count && (offset == 0 || count >= SYSTEM_VECTORS) &&
+                best.count < SYSTEM_VECTORS)
+                best = (struct vector_table){address, count, 0};
+        }
+    }
+    if (best.count > 0)
+        read_vector(image, best.address, 0, &best.initial_stack);
+    return best;
+}
+
+bool vector_handler(const struct image *image, const struct vector_table *table, uint32_t exception,
+                    uint64_t *entry)
+{
+    uint64_t vector;
+    if (exception == 0 || exception >= table->count ||
+        !read_vector(image, table->address, exception, &vector) || !points_to_code(image, vector))
+        return false;
+    *entry = vector - 1;
+    return true;
+}
+
+char *vector_name(const struct image *image, const struct vector_table *table, uint32_t exception)
+{
+    uint64_t entry, other;
+    if (!vector_handler(image, table, exception, &entry))
+        return text_format("exception %u", exception);
+    const char *name = image_name(image, image_function_at(image, entry));
+    for (uint32_t i = 0; i < table->count; i++)
+        if (i != exception && vector_handler(image, table, i, &other) && other == entry)
+            return text_format("%s %u", name, exception);
+    return text_copy(name);
+}
