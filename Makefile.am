@@ -115,9 +115,11 @@ PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' \
 	NIOS_GPROF='$(abs_builddir)/nios-gprof$(EXEEXT)' PYTHONPATH='$(abs_srcdir)/tests/e2e';
 
-# Needs cross compilers and QEMU, so it is no part of `make check`. PORTS=riscv picks one port.
+# Needs cross compilers and QEMU, so it is no part of `make check`. CHECKS=trace picks those files
+# of tests/firmware whose names start so. The logs there have the figures that they measured.
 check-firmware: all
-	$(PYTHON) -B $(srcdir)/tests/firmware/check.py ./nios-gprof$(EXEEXT) $(PORTS)
+	$(MAKE) $(AM_MAKEFLAGS) check TEST_SUITE_LOG=firmware-suite.log \
+		TESTS="$$(cd $(srcdir) && echo tests/firmware/$(CHECKS)*_check.py)"
 
 # ROWS=tiny picks the rows whose names start so.
 bench: all

@@ -5,15 +5,15 @@ set -eu
 folder=$(realpath -m "${1:?usage: $0 FOLDER}")
 mkdir -p "$folder"
 cd "$(dirname "$0")/../../tests/firmware"
-python3 -B - "$folder" <<'END'
+PYTHONPATH=../e2e python3 -B - "$folder" <<'END'
 import pathlib
 import sys
 
 from boards import BOARDS
 
 folder = pathlib.Path(sys.argv[1])
-board = next(board for board in BOARDS if board.name == "ARMv7-M")
-image = board.build(folder / "program", "workload.c", "-O2", "-Wl,--strip-debug")
+board = next(board for board in BOARDS if board.name == "ARMv7M")
+image = board.build(folder / "program", "workload.c", "-O2", "-pg", "-Wl,--strip-debug")
 (folder / "console.log").write_bytes(board.run(image))
 image.chmod(0o644)
 END

@@ -2,12 +2,16 @@
 import dataclasses
 import os
 import pathlib
+import re
 import subprocess
 from collections.abc import Sequence
+
+from paths import need
 
 HERE = pathlib.Path(__file__).resolve().parent
 RUNTIME = pathlib.Path(os.environ.get("NIOS_GPROF_RUNTIME", HERE.parents[1] / "src" / "runtime"))
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+TRACE = ["-singlestep", "-d", "exec,nochain", "-D"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,8 +23,6 @@ class Port:
     emulator: str
     code: int
     ram: int
-    packages: str  # Debian's
-    builder: str = ""  # the script that builds a compiler which Debian lacks
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Board:
 
     def compile(self, image: pathlib.Path, *arguments: object) -> pathlib.Path:
         """Links the runtime and these arguments, with no library that they do not name."""
-        command = [f"{self.port.tools}gcc", *self.flags.split(), *WARNINGS, "-pg", "-ffreestanding",
+        need(f"{self.port.tools}gcc", self.port.emulator)
+        command = [f"{self.port.tools}gcc", *self.flags.split(), *WARNINGS, "-ffreestanding",
                    "-nostdlib", f"-I{RUNTIME}", RUNTIME / "nios_gprof.c",
                    RUNTIME / self.port.source, *arguments, "-o", image]
         subprocess.run([str(word) for word in command], check=True)
@@ -52,23 +55,40 @@ class Board:
              "-no-reboot", "-kernel", str(image), *options],
             stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=120).stdout
 
+    def sizes(self, image: pathlib.Path) -> tuple[int, int]:
+        """Bytes of code and constants, and of variables."""
+        listing = subprocess.check_output([f"{self.port.tools}size", "-A", image], text=True)
+        sizes = {name: int(size) for name, size in re.findall(r"^(\.\S+) +(\d+)", listing, re.M)}
+        return (sum(sizes.get(name, 0) for name in (".text", ".rodata", ".srodata")),
+                sum(sizes.get(name, 0) for name in (".data", ".sdata", ".bss", ".sbss")))
+
+
+def told_by(console: str) -> dict[str, int]:
+    """What the firmware printed with `report`."""
+    return {name: int(value, 16) for name, value in re.findall(r"(\w+)=(\w{8})", console)}
+
+
+def functions_in(trace: pathlib.Path) -> list[str]:
+    """The function of each instruction that ran, from a log made with TRACE."""
+    return [line.split()[-1] for line in trace.read_text().splitlines() if line.startswith("Trace")]
+
 
 CORTEX_M = Port("cortex-m", "arm-none-eabi-", "nios_gprof_cortex_m.S", "cortex_m.c",
-                "qemu-system-arm", 0, 0x20000000, "gcc-arm-none-eabi qemu-system-arm")
+                "qemu-system-arm", 0, 0x20000000)
 NIOS2 = Port("nios2", "nios2-elf-", "nios_gprof_nios2.S", "nios2.c", "qemu-system-nios2",
-             0xc8000120, 0xc8100000, "qemu-system-misc", "build-nios2-toolchain")
+             0xc8000120, 0xc8100000)
 RISCV = Port("riscv", "riscv64-unknown-elf-", "nios_gprof_rv32.S", "riscv.c", "qemu-system-riscv32",
-             0x80000000, 0x80100000, "gcc-riscv64-unknown-elf qemu-system-misc")
+             0x80000000, 0x80100000)
 
 M0, M3, M4F = (f"-mthumb -mcpu=cortex-{core}" for core in ("m0", "m3", "m4 -mfloat-abi=hard"))
 RV32 = "-misa-spec=2.2 -march=rv32"  # in which the base set still has the CSR instructions
 BOARDS = [
-    Board(CORTEX_M, "ARMv6-M", M0, "microbit"),
-    Board(CORTEX_M, "ARMv6-M, process stack", f"{M0} -DPROCESS_STACK", "microbit"),
-    Board(CORTEX_M, "ARMv7-M", M3, "mps2-an385"),
-    Board(CORTEX_M, "ARMv7-M, FPU", M4F, "mps2-an386"),
-    Board(CORTEX_M, "ARMv7-M, FPU, process stack", f"{M4F} -DPROCESS_STACK", "mps2-an386"),
-    Board(NIOS2, "R1", "-G0", "10m50-ghrd -semihosting"),
+    Board(CORTEX_M, "ARMv6M", M0, "microbit"),
+    Board(CORTEX_M, "ARMv6M_process_stack", f"{M0} -DPROCESS_STACK", "microbit"),
+    Board(CORTEX_M, "ARMv7M", M3, "mps2-an385"),
+    Board(CORTEX_M, "ARMv7M_FPU", M4F, "mps2-an386"),
+    Board(CORTEX_M, "ARMv7M_FPU_process_stack", f"{M4F} -DPROCESS_STACK", "mps2-an386"),
+    Board(NIOS2, "NiosII", "-G0", "10m50-ghrd -semihosting"),
     Board(RISCV, "RV32I", f"{RV32}i -mabi=ilp32", "virt -bios none"),
     Board(RISCV, "RV32EMAC", f"{RV32}emac -mabi=ilp32e", "virt -bios none"),
     Board(RISCV, "RV32IMAFDC", f"{RV32}imafdc -mabi=ilp32d", "virt -bios none"),
