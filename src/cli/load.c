@@ -44,8 +44,6 @@ struct error *run_load_image(struct run *run)
     if (error)
         return error;
 
-    if (options_need_many_lines(options))
-        image_expect_lines(run->image);
     run->calls = call_index_create(run->image);
     options->read.image = run->image;
     options->read.calls = run->calls;

@@ -30,18 +30,6 @@ bool options_want_only_info(const struct options *options)
     return options->wanted[REPORT_INFO] && count_requests(options) == 1;
 }
 
-bool options_need_many_lines(const struct options *options)
-{
-    if (options->export || options->dump_arcs)
-        return options->export && (options->export->needs & NEEDS_ADDRESSES);
-    bool by_default = count_requests(options) == 0;
-    /* The call graph's index gives the file of each static function. */
-    bool with_index =
-        options->wanted[REPORT_GRAPH] || (by_default && !options->mentioned[REPORT_GRAPH]);
-    return (with_index && !options->report.traditional) || options->wanted[REPORT_SOURCE] ||
-           (options->report.by_line && (by_default || options->wanted[REPORT_FLAT]));
-}
-
 static void want_defaults(struct options *options, const struct recording *recording)
 {
     bool has_samples = recording->histograms.count > 0;

@@ -37,7 +37,6 @@ MUST_CHECK struct error *run_load_profiles(struct run *run);
 /* plan.c: what goes where, once it is known what the profiles hold. */
 MUST_CHECK struct error *run_plan(struct run *run);
 bool options_want_only_info(const struct options *options);
-bool options_need_many_lines(const struct options *options);
 unsigned run_needs(const struct run *run);
 
 /* write.c */

@@ -1,5 +1,5 @@
 /* The image as scanners see it: instructions without data, and memory that cannot change. */
-#include "src/program/state.h"
+#include "src/program/code.h"
 
 #include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/sort.h"
@@ -34,16 +34,16 @@ void code_memory_init(struct image *image)
     SORT_BY(state->marks.items, state->marks.count, address);
 
     /* Overlapping objects become one, so that their ends are in order too. */
-    struct range *objects = state->data_objects.items;
+    struct range *objects = state->data_in_code.items;
     size_t kept = 0;
-    SORT_BY(objects, state->data_objects.count, start);
-    for (size_t i = 0; i < state->data_objects.count; i++) {
+    SORT_BY(objects, state->data_in_code.count, start);
+    for (size_t i = 0; i < state->data_in_code.count; i++) {
         if (kept > 0 && objects[i].start <= objects[kept - 1].end)
             objects[kept - 1].end = MAX(objects[kept - 1].end, objects[i].end);
         else if (objects[i].end > objects[i].start)
             objects[kept++] = objects[i];
     }
-    state->data_objects.count = kept;
+    state->data_in_code.count = kept;
 
     image->memory = (struct code_memory){.context = image, .read_constant = read_constant};
     if (image->isa && image->isa->global_pointer_symbol)
@@ -54,8 +54,8 @@ void code_memory_init(struct image *image)
 static void add_spans(const struct image *image, const struct section *section, uint64_t start,
                       uint64_t end, char mode, struct code_spans *spans)
 {
-    const struct range *objects = image->state->data_objects.items;
-    size_t count = image->state->data_objects.count;
+    const struct range *objects = image->state->data_in_code.items;
+    size_t count = image->state->data_in_code.count;
     for (size_t i = LOWER_BOUND(objects, count, end, start + 1); start < end; i++) {
         uint64_t stop = i < count ? MIN(objects[i].start, end) : end;
         if (stop > start)

@@ -1,6 +1,9 @@
 /* The adapter for libelf: what libbfd hides. That is the machine, the symbols' sizes and mode bits,
    and the dynamic relocations of a machine that it has no back end for. */
-#include "src/program/state.h"
+#include "src/program/elf_file.h"
+
+#include "src/program/object_file.h"
+#include "src/program/symbols/symbols.h"
 
 #include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/sort.h"
@@ -91,27 +94,32 @@ static const char *section_name(Elf *elf, const GElf_Shdr *header)
     return name ? name : "";
 }
 
-static Elf_Scn *find_line_tables(Elf *elf)
+static Elf_Scn *find_debug_section(Elf *elf, const char *kind)
 {
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && (!strcmp(section_name(elf, &header), ".debug_line") ||
-                                               !strcmp(section_name(elf, &header), ".zdebug_line")))
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *name = gelf_getshdr(section, &header) ? section_name(elf, &header) : "";
+        if ((text_starts_with(name, ".debug_") || text_starts_with(name, ".zdebug_")) &&
+            strcmp(strchr(name, '_') + 1, kind) == 0)
             return section;
+    }
     return NULL;
+}
+
+Elf *elf_file_handle(const struct image *image)
+{
+    return image->state->elf ? image->state->elf->handle : NULL;
 }
 
 Elf *elf_file_with_dwarf(const struct image *image)
 {
-    if (!image->state->elf)
-        return NULL;
-    Elf *own = image->state->elf->handle;
-    return find_line_tables(own) ? own : debug_file(image);
+    Elf *own = elf_file_handle(image);
+    return !own || find_debug_section(own, "line") ? own : debug_file(image);
 }
 
-struct writable_bytes elf_file_line_tables(Elf *elf)
+struct writable_bytes elf_file_debug_section(Elf *elf, const char *kind)
 {
-    const Elf_Data *data = elf_getdata(find_line_tables(elf), NULL);
+    const Elf_Data *data = elf_getdata(find_debug_section(elf, kind), NULL);
     return data && data->d_buf ? (struct writable_bytes){data->d_buf, data->d_size}
                                : (struct writable_bytes){0};
 }
@@ -229,6 +237,8 @@ static void read_symbol_table(struct image *image, Elf *elf, const struct symbol
                        : binding == STB_WEAK ? BINDING_WEAK
                                              : BINDING_GLOBAL,
         };
+        symbol.is_data = section && section->role != ROLE_NONE &&
+                         (type == STT_OBJECT || (type == STT_NOTYPE && section->role == ROLE_DATA));
         symbol.looks_like_code = section && binding != STB_LOCAL && type == STT_NOTYPE &&
                                  (binding == STB_WEAK || section->role == ROLE_CODE);
         if (symbol.kind == SYMBOL_FUNCTION && section && section->role == ROLE_DESCRIPTORS)

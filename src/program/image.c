@@ -1,5 +1,20 @@
 /* Opens an image, step by step, and closes it. */
-#include "src/program/state.h"
+#include "src/program/code.h"
+#include "src/program/dwarf/inlines.h"
+#include "src/program/dwarf/line_tables.h"
+#include "src/program/dwarf/units.h"
+#include "src/program/elf_file.h"
+#include "src/program/lines/lines.h"
+#include "src/program/lines/source_files.h"
+#include "src/program/object_file.h"
+#include "src/program/symbols/functions.h"
+#include "src/program/symbols/names.h"
+#include "src/program/symbols/symbol_file.h"
+
+#include "nios-gprof/base/bytes.h"
+#include "nios-gprof/base/text.h"
+
+#include <zlib.h>
 
 static const uint64_t size_limit = UINT64_C(16) << 30;
 
@@ -23,6 +38,7 @@ static struct error *load(struct image *image, const struct image_options *optio
     if (error)
         return error;
     note_largest_code(image);
+    state->no_inline = options->no_inline;
 
     const struct isa *native = isa_for_target(&image->target);
     image->isa = options->isa ? options->isa : native;
@@ -55,12 +71,32 @@ struct error *image_create(struct image **image, const char *path,
     return error;
 }
 
+uint32_t image_identity(const struct image *image)
+{
+    uLong sum = 0;
+    for (size_t i = 0; i < image->section_count; i++) {
+        const struct section *section = &image->sections[i];
+        /* A build ID also changes with the debug information. */
+        if (!section->bytes || !(section->executable || section->constant) ||
+            text_starts_with(section->name, ".note") || text_starts_with(section->name, ".buildid"))
+            continue;
+        uint8_t address[sizeof section->address];
+        store_uint(address, sizeof address, false, section->address);
+        sum = crc32_z(crc32_z(sum, address, sizeof address), section->bytes, section->size);
+    }
+    return sum;
+}
+
 void image_destroy(struct image *image)
 {
     if (!image)
         return;
     struct image_state *state = image->state;
-    line_tables_destroy(state->lines, image->extent_count);
+    probed_lines_deinit(image);
+    inlines_destroy(state->inlines);
+    line_tables_destroy(state->line_tables);
+    units_destroy(state->units);
+    source_files_destroy(state->source_files);
     names_deinit(image);
     functions_deinit(image);
     for (size_t i = 0; i < state->known_symbols.count; i++)
@@ -69,8 +105,9 @@ void image_destroy(struct image *image)
     free(state->symbols.items);
     free(state->symbol_files.items);
     free(state->symbol_file_text);
+    free(state->objects.items);
     free(state->marks.items);
-    free(state->data_objects.items);
+    free(state->data_in_code.items);
     free(state->relocations.items);
     free(image->sections);
     elf_file_close(state->debug_elf);

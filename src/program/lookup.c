@@ -1,4 +1,6 @@
 /* From an address to its section, extent or function. */
+#include "src/program/lookup.h"
+
 #include "src/program/state.h"
 
 #include "nios-gprof/base/sort.h"
@@ -77,16 +79,6 @@ uint32_t image_extent_from(const struct image *image, uint64_t address)
     const uint32_t *first = slice_at(image, address);
     return first ? first_ending_after(image, first[0], first[1], address)
                  : first_ending_after(image, 0, image->extent_count, address);
-}
-
-void image_expect_addresses(const struct image *image, uint64_t soon, uint64_t later)
-{
-    __builtin_prefetch(slice_at(image, later));
-    const uint32_t *first = slice_at(image, soon);
-    if (first) {
-        __builtin_prefetch(&image->extents[first[0]]);
-        __builtin_prefetch(&image->extents[first[1]]);
-    }
 }
 
 uint32_t image_extent_at(const struct image *image, uint64_t address)

@@ -1,5 +1,7 @@
 /* The adapter for libbfd: sections of any format, and the symbols and lines that only it reads. */
-#include "src/program/state.h"
+#include "src/program/object_file.h"
+
+#include "src/program/symbols/symbols.h"
 
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/base/text.h"

@@ -23,7 +23,7 @@ enum function_flag {
     FUNCTION_HOOK = 1 << 1,     /* mcount, by any name: what -pg code calls on entry */
     FUNCTION_PROFILER = 1 << 2, /* a hook, or another routine of the profiling runtime */
     FUNCTION_IMPORT = 1 << 3,   /* in another module; `address` is the slot that is bound to it */
-    FUNCTION_PSEUDO = 1 << 4,   /* <unknown> and <indirect child>, which have no address */
+    FUNCTION_PSEUDO = 1 << 4,   /* <unknown> and its like, which have no address */
     FUNCTION_UNTYPED = 1 << 5,  /* known only from a label */
 };
 
@@ -61,10 +61,11 @@ struct image {
 
     struct section *sections; /* by address */
     size_t section_count;
-    struct function *functions; /* by address, then the two pseudo functions */
+    struct function *functions; /* by address, then the pseudo functions */
     uint32_t function_count;
-    uint32_t unknown, indirect_child; /* their indices */
-    struct extent *extents;           /* by address, never overlapping */
+    /* Their indices, of which `unknown` is the lowest. */
+    uint32_t unknown, indirect_child, interrupt, incomplete, asleep;
+    struct extent *extents; /* by address, never overlapping */
     uint32_t extent_count;
     struct alias *aliases; /* by function */
     size_t alias_count;
@@ -81,6 +82,7 @@ struct image_options {
     const char *symbol_file;    /* -S */
     const char *demangle_style; /* libiberty's name for it, or NULL */
     bool no_demangle;
+    bool no_inline;
     bool no_static;      /* -a */
     bool functions_only; /* -D */
 };
@@ -93,8 +95,6 @@ void image_destroy(struct image *image);
 uint32_t image_extent_at(const struct image *image, uint64_t address);
 /* The first extent that ends after `address`, or `extent_count`. */
 uint32_t image_extent_from(const struct image *image, uint64_t address);
-/* For a long run of look-ups in no order: starts fetching what two of the coming ones will need. */
-void image_expect_addresses(const struct image *image, uint64_t soon, uint64_t later);
 /* The function that holds `address`, or `image->unknown`. */
 uint32_t image_function_at(const struct image *image, uint64_t address);
 /* The function or import whose entry is exactly `address`, or NO_INDEX. */
@@ -103,9 +103,27 @@ const struct section *image_section_at(const struct image *image, uint64_t addre
 /* Any defined symbol, by a pass over the whole table whose result is remembered. */
 bool image_symbol_value(const struct image *image, const char *name, uint64_t *value);
 
+/* A variable or a constant: a symbol of data, in any section. */
+struct data_object {
+    uint64_t address, size;
+    const char *symbol; /* raw */
+};
+
+/* Those that have a size, by address. They do not overlap: the first and largest name wins. */
+const struct data_object *image_objects(const struct image *image, size_t *count);
+/* The one that holds `address`, or NULL. */
+const struct data_object *image_object_at(const struct image *image, uint64_t address);
+/* Like image_symbol_value(), with the size, which may be 0. A static variable is also found under
+   the suffix that a compiler gave it, as in "ready.lto_priv.0". */
+bool image_object_named(const struct image *image, const char *name, struct data_object *object);
+
+/* A checksum of the code and constants and their addresses, which stripping does not change. */
+uint32_t image_identity(const struct image *image);
+
 /* Demangled unless the options say otherwise, and printable (text.h). */
 const char *image_name(const struct image *image, uint32_t function);
-/* The same for an alias, as a copy that the caller frees. */
+/* The same for any raw symbol, as a copy that the caller frees. */
+char *image_symbol_name(const struct image *image, const char *symbol);
 char *image_alias_name(const struct image *image, const struct alias *alias);
 /* The length of a raw symbol without its clone suffixes: 4 for "emit.isra.0". */
 size_t image_plain_length(const char *symbol);
@@ -123,7 +141,7 @@ struct code image_code(const struct image *image, uint64_t start, uint64_t end,
 struct source_file {
     const char *name;     /* printable */
     const char *location; /* the same path, raw: what to open */
-    uint32_t index;       /* from 0, in order of first use */
+    uint32_t index;       /* from 0, in order of discovery */
 };
 
 /* A run of code from one source line. Inlined code has the line where it was written. */
@@ -133,10 +151,8 @@ struct source_line {
     uint32_t line;
 };
 
-/* Starts reading the lines in the background, for a run that will ask for many. */
-void image_expect_lines(const struct image *image);
 /* False where the debug information says nothing; then `line->end` is the next address that may
-   have a line. Waits only for the compilation unit that holds `address`. */
+   have a line. Reads only the compilation unit that holds `address`. */
 bool image_line_at(const struct image *image, uint64_t address, struct source_line *line);
 /* The first line of a function. Without debug information a local function still has the file
    that the symbol table names, with line 0. */

@@ -154,9 +154,6 @@ void attribute_arcs(struct analysis *analysis, const struct analysis_options *op
     uint32_t *callees = NEW_ARRAY(uint32_t, recording->arcs.count);
     const struct recorded_arc *records = recording->arcs.items;
     for (size_t i = 0; i < recording->arcs.count; i++) {
-        if (i + 2 * LOOK_AHEAD < recording->arcs.count)
-            image_expect_addresses(image, records[i + LOOK_AHEAD].self,
-                                   records[i + 2 * LOOK_AHEAD].self);
         callees[i] = image_function_at(image, code_address(image, records[i].self));
     }
 

@@ -4,8 +4,18 @@
 
 #include <dwarf.h>
 
+bool function_was_kept(const struct image *image, Dwarf_Die *function, uint64_t entry)
+{
+    if (!is_zero_range(entry))
+        return image_section_at(image, entry);
+    uint32_t at_zero = image_function_entered_at(image, 0);
+    const char *name = dwarf_diename(function);
+    /* The symbol may be mangled, or a clone's. */
+    return at_zero != NO_INDEX && name && strstr(image->functions[at_zero].symbol, name);
+}
+
 struct zero_search {
-    const char *symbol; /* of the function that is at 0 */
+    const struct image *image;
     bool found_it, found_another;
 };
 
@@ -13,19 +23,17 @@ static int inspect_function(Dwarf_Die *function, void *argument)
 {
     struct zero_search *search = argument;
     Dwarf_Addr entry;
-    const char *name = dwarf_diename(function);
-    if (name && dwarf_lowpc(function, &entry) == 0 && is_zero_range(entry)) {
-        /* The symbol may be mangled, or a clone's. */
-        search->found_it = strstr(search->symbol, name);
+    if (dwarf_diename(function) && dwarf_lowpc(function, &entry) == 0 && is_zero_range(entry)) {
+        search->found_it = function_was_kept(search->image, function, entry);
         search->found_another |= !search->found_it;
     }
     return search->found_it ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
 /* A unit of assembly may describe no function at all. */
-static bool may_define(Dwarf_Die *unit, const struct function *function)
+static bool may_start_at_zero(const struct image *image, Dwarf_Die *unit)
 {
-    struct zero_search search = {.symbol = function->symbol};
+    struct zero_search search = {.image = image};
     dwarf_getfuncs(unit, inspect_function, &search, 0);
     return search.found_it || !search.found_another;
 }
@@ -45,7 +53,7 @@ void zero_ranges_add(struct zero_ranges *ranges, const struct image *image, Dwar
     if (range.start >= range.end || function == NO_INDEX || !ends_with_a_function(image, range.end))
         return;
     uint64_t function_end = image->extents[image->functions[function].extent].end;
-    if (ranges->real == NO_INDEX ? may_define(unit, &image->functions[function])
+    if (ranges->real == NO_INDEX ? may_start_at_zero(image, unit)
                                  : range.end == function_end && ranges->real_end != function_end) {
         ranges->real = index;
         ranges->real_end = range.end;

@@ -1,7 +1,7 @@
 /* With --gc-sections, linkers leave the debug information of discarded functions behind and point
    it at address 0, where firmware may have real code. This tells the two apart. */
-#ifndef NIOS_GPROF_IMAGE_DISCARDED_CODE_H
-#define NIOS_GPROF_IMAGE_DISCARDED_CODE_H
+#ifndef NIOS_GPROF_PROGRAM_DISCARDED_CODE_H
+#define NIOS_GPROF_PROGRAM_DISCARDED_CODE_H
 
 #include "src/program/state.h"
 
@@ -19,6 +19,9 @@ static inline bool is_zero_range(uint64_t start)
 {
     return start <= 1;
 }
+
+/* Whether `function`, which claims to start at `entry`, is in the image. */
+bool function_was_kept(const struct image *image, Dwarf_Die *function, uint64_t entry);
 
 /* Takes a unit's next such range. `ranges` starts with a `real` of NO_INDEX. */
 void zero_ranges_add(struct zero_ranges *ranges, const struct image *image, Dwarf_Die *unit,

@@ -1,5 +1,6 @@
-/* Pairs each NAME.cold with the function that the compiler split it from. */
-#include "src/program/state.h"
+#include "src/program/symbols/cold_parts.h"
+
+#include "src/program/symbols/symbols.h"
 
 #include <string.h>
 

@@ -4,9 +4,16 @@
    a size covers just that; one without runs to the next routine, data object or section end. Then
    routines become functions, except that a .cold part, and with -a a static routine, joins another.
  */
-#include "src/program/state.h"
+#include "src/program/symbols/functions.h"
+
+#include "src/program/code.h"
+#include "src/program/lookup.h"
+#include "src/program/symbols/cold_parts.h"
+#include "src/program/symbols/symbols.h"
 
 #include "nios-gprof/base/sort.h"
+
+enum { PSEUDO_FUNCTIONS = 5 };
 
 /* What the best symbol at one address starts. */
 struct routine {
@@ -206,8 +213,8 @@ static void assign_functions(struct builder *builder, const uint32_t *cold_owner
     struct image *image = builder->image;
     struct routine *routines = builder->routines.items;
     size_t count = builder->routines.count, alias_capacity = 0;
-    image->functions = NEW_ARRAY(struct function, count + 2);
-    image->state->function_files = NEW_ARRAY(uint32_t, count + 2);
+    image->functions = NEW_ARRAY(struct function, count + PSEUDO_FUNCTIONS);
+    image->state->function_files = NEW_ARRAY(uint32_t, count + PSEUDO_FUNCTIONS);
 
     uint32_t last_global = NO_INDEX;
     for (struct routine *routine = routines; routine < routines + count; routine++) {
@@ -221,6 +228,9 @@ static void assign_functions(struct builder *builder, const uint32_t *cold_owner
     }
     image->unknown = add_pseudo_function(image, "<unknown>");
     image->indirect_child = add_pseudo_function(image, "<indirect child>");
+    image->interrupt = add_pseudo_function(image, "<interrupt>");
+    image->incomplete = add_pseudo_function(image, "<incomplete>");
+    image->asleep = add_pseudo_function(image, "<sleep>");
 
     for (size_t i = 0; i < builder->extents.count; i++) {
         struct extent *extent = &builder->extents.items[i];

@@ -1,4 +1,6 @@
-/* Names as they are printed, made on first use. */
+#include "src/program/symbols/names.h"
+
+#include "src/program/object_file.h"
 #include "src/program/state.h"
 
 #include "nios-gprof/base/text.h"
@@ -65,8 +67,13 @@ const char *image_name(const struct image *image, uint32_t function)
     return *name;
 }
 
+char *image_symbol_name(const struct image *image, const char *symbol)
+{
+    char *spelled = spell(image, symbol);
+    return spelled ? spelled : text_copy(symbol);
+}
+
 char *image_alias_name(const struct image *image, const struct alias *alias)
 {
-    char *spelled = spell(image, alias->symbol);
-    return spelled ? spelled : text_copy(alias->symbol);
+    return image_symbol_name(image, alias->symbol);
 }

@@ -1,5 +1,7 @@
 /* The symbol file of -S: nm's lines of address, optional size, type letter and name. */
-#include "src/program/state.h"
+#include "src/program/symbols/symbol_file.h"
+
+#include "src/program/symbols/symbols.h"
 
 #include "nios-gprof/base/text.h"
 

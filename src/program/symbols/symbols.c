@@ -1,5 +1,4 @@
-/* What a symbol's name says about it. */
-#include "src/program/state.h"
+#include "src/program/symbols/symbols.h"
 
 #include "nios-gprof/base/text.h"
 
@@ -58,7 +57,7 @@ void symbols_add(struct image *image, struct symbol symbol)
     if (symbol.kind == SYMBOL_LABEL && symbol.size == 0 && symbol_is_marker(symbol.name))
         symbol.kind = SYMBOL_OTHER;
     if (symbol.kind == SYMBOL_OBJECT && symbol.size > 0)
-        *ARRAY_PUSH(&state->data_objects) =
+        *ARRAY_PUSH(&state->data_in_code) =
             (struct range){symbol.address, symbol.address + symbol.size};
 
     /* The file's own machine decides this, whichever scanner was asked for. */

@@ -1,0 +1,11 @@
+/* The image as scanners see it. */
+#ifndef NIOS_GPROF_PROGRAM_CODE_H
+#define NIOS_GPROF_PROGRAM_CODE_H
+
+#include "src/program/state.h"
+
+void code_memory_init(struct image *image);
+/* Marks the local labels that nearby code calls, and says whether there were any. */
+bool code_mark_called_labels(struct image *image, struct symbols *sorted);
+
+#endif

@@ -1,0 +1,10 @@
+/* From symbols to functions and the extents that they cover. */
+#ifndef NIOS_GPROF_PROGRAM_FUNCTIONS_H
+#define NIOS_GPROF_PROGRAM_FUNCTIONS_H
+
+#include "nios-gprof/program/image.h"
+
+void functions_build(struct image *image, const struct image_options *options);
+void functions_deinit(struct image *image);
+
+#endif

@@ -1,0 +1,15 @@
+/* What a symbol's name says about it. */
+#ifndef NIOS_GPROF_PROGRAM_SYMBOLS_H
+#define NIOS_GPROF_PROGRAM_SYMBOLS_H
+
+#include "src/program/state.h"
+
+/* Files one symbol of a linked image, sorting out mode marks, data and linker markers. */
+void symbols_add(struct image *image, struct symbol symbol);
+/* Whether an untyped symbol of this name is a compiler's or linker's mark, and no routine. */
+bool symbol_is_marker(const char *name);
+uint32_t symbol_profiler_flags(const char *name);
+/* The length of the owner's name if this names a .cold part, else 0. */
+size_t symbol_cold_owner_length(const char *name);
+
+#endif
