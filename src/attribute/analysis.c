@@ -5,7 +5,9 @@ void analysis_init(struct analysis *analysis, const struct image *image, struct 
 {
     *analysis = (struct analysis){.image = image, .recording = recording, .calls = calls};
     /* Calls come first, because they show which of the functions in a shared bin can have run. */
-    attribute_arcs(analysis, options);
+    arcs_from_recording(image, calls, recording,
+                        (struct arc_options){options->static_arcs, options->as_recorded},
+                        &analysis->arcs, options->keep_addresses ? &analysis->sites : NULL);
     attribute_samples(analysis, options);
 }
 
@@ -17,18 +19,4 @@ void analysis_deinit(struct analysis *analysis)
     free(analysis->sites.items);
     free(analysis->spans.items);
     *analysis = (struct analysis){0};
-}
-
-const char *arc_kind_name(const struct arc *arc)
-{
-    static const char *const names[] = {
-        [ARC_CALL] = "call", [ARC_TAIL] = "tail", [ARC_INDIRECT] = "indirect"};
-    return names[arc->kind];
-}
-
-const char *arc_origin_name(const struct arc *arc)
-{
-    static const char *const names[] = {
-        [ORIGIN_PROFILE] = "profile", [ORIGIN_INFERRED] = "inferred", [ORIGIN_STATIC] = "static"};
-    return names[arc->origin];
 }

@@ -4,7 +4,6 @@
 
 #include "nios-gprof/attribute/analysis.h"
 
-void attribute_arcs(struct analysis *analysis, const struct analysis_options *options);
 void attribute_samples(struct analysis *analysis, const struct analysis_options *options);
 
 #endif

@@ -1,6 +1,8 @@
 /* Reads the image and sums the profiles, each checked against it. */
 #include "run.h"
 
+#include "nios-gprof/attribute/fit.h"
+
 #include <unistd.h>
 
 /* -i is how one finds out what an unknown file is, so it must not insist on an image. */

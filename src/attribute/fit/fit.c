@@ -1,7 +1,7 @@
 /* Whether a profile belongs to the image, and what to say if it does not. */
 #include "src/attribute/fit/evidence.h"
 
-#include "nios-gprof/attribute/analysis.h"
+#include "nios-gprof/attribute/fit.h"
 #include "nios-gprof/base/text.h"
 #include "nios-gprof/program/hooks.h"
 

@@ -8,7 +8,7 @@
 #ifndef NIOS_GPROF_ROUTES_H
 #define NIOS_GPROF_ROUTES_H
 
-#include "nios-gprof/attribute/analysis.h"
+#include "nios-gprof/attribute/arcs.h"
 #include "src/attribute/repair/flow.h"
 #include "src/attribute/repair/sites.h"
 

@@ -39,42 +39,6 @@ static bool found_call_to(const struct site_finder *finder, const uint32_t *call
     return false;
 }
 
-static void peek_in_span(struct site_finder *finder, const struct code_span *span, uint64_t from,
-                         uint32_t caller, uint32_t callee)
-{
-    const struct image *image = finder->image;
-    uint64_t last = MIN(from + finder->bucket_bytes - 1, span->address + span->size);
-    for (uint64_t back = MAX(from, span->address + 1); back <= last; back++) {
-        struct call_site site;
-        if (image->isa->direct_call_before(&image->target, span, back, &site) &&
-            site.target == image->functions[callee].address)
-            *ARRAY_PUSH(&finder->found) = (struct site){site.address, caller, callee};
-    }
-}
-
-/* Finds direct calls to `callee` without scanning the functions that hold them. */
-static void peek_window(struct site_finder *finder, uint64_t from, uint32_t callee)
-{
-    const struct image *image = finder->image;
-    finder->found.count = 0;
-    if (finder->own_address || !image->isa->direct_call_before)
-        return;
-    for (uint32_t index = image_extent_from(image, from - (from > 0));
-         index < image->extent_count &&
-         image->extents[index].start + 1 < from + finder->bucket_bytes;
-         index++) {
-        const struct extent *extent = &image->extents[index];
-        if (finder->spans_extent != index)
-            image_code(image, extent->start, extent->end, &finder->spans);
-        finder->spans_extent = index;
-        const struct code_span *spans = finder->spans.items;
-        size_t count = finder->spans.count, after = LOWER_BOUND(spans, count, address, from);
-        for (size_t i = after - (after > 0);
-             i < count && spans[i].address < from + finder->bucket_bytes; i++)
-            peek_in_span(finder, &spans[i], from, extent->function, callee);
-    }
-}
-
 static bool holds_two_entries(const struct image *image, const struct recorded_arc *record)
 {
     return image_function_entered_at(image, code_address(image, record->from)) != NO_INDEX &&
@@ -99,11 +63,6 @@ void site_finder_search(struct site_finder *finder, const struct recorded_arc *r
 {
     const struct image *image = finder->image;
     uint64_t from = code_address(image, records->from);
-    if (count == 1 && !finder->entries_only) {
-        peek_window(finder, from, callees[0]);
-        if (finder->found.count > 0)
-            return;
-    }
     if (holds_two_entries(image, records)) {
         /* This names the caller as a whole, unless the function before it ends in such a call. */
         scan_window(finder, from, finder->entries_only ? 1 : finder->bucket_bytes, false);
@@ -163,7 +122,7 @@ void site_finder_init(struct site_finder *finder, const struct image *image,
                       struct call_index *calls, const struct recording *recording,
                       const uint32_t *callees)
 {
-    *finder = (struct site_finder){.image = image, .calls = calls, .spans_extent = NO_INDEX};
+    *finder = (struct site_finder){.image = image, .calls = calls};
     measure_rounding(finder, recording);
     vote_on_own_address(finder, recording, callees);
 }
@@ -171,5 +130,4 @@ void site_finder_init(struct site_finder *finder, const struct image *image,
 void site_finder_deinit(struct site_finder *finder)
 {
     free(finder->found.items);
-    free(finder->spans.items);
 }

@@ -23,8 +23,6 @@ struct site_finder {
     bool entries_only;     /* every record holds two function entries, as in GNU's gmon.sum */
 
     ARRAY(struct site) found; /* the last answer, by address */
-    struct code_spans spans;
-    uint32_t spans_extent; /* whose spans they are */
 };
 
 /* `callees` has the function of each record's `self`. */
