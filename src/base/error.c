@@ -41,6 +41,14 @@ struct error *error_with_hint(struct error *error, const char *format, ...)
     return error;
 }
 
+struct error *error_first(struct error *first, struct error *second)
+{
+    if (!first)
+        return second;
+    error_destroy(second);
+    return first;
+}
+
 void error_destroy(struct error *error)
 {
     if (!error)

@@ -2,16 +2,13 @@
 
 #include "nios-gprof/base/memory.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_STEP = 1 << 16, MEBIBYTE = 1 << 20, LARGEST_HELD_STREAM = 8 * MEBIBYTE };
+enum { MEBIBYTE = 1 << 20, LARGEST_HELD_STREAM = 8 * MEBIBYTE };
 
 static struct error *too_large(const struct input *input, uint64_t size_limit)
 {
@@ -32,91 +29,60 @@ static struct error *map(struct input *input, int descriptor, size_t size)
     return NULL;
 }
 
-static ssize_t read_some(int descriptor, uint8_t *bytes)
-{
-    ssize_t got;
-    do
-        got = read(descriptor, bytes, READ_STEP);
-    while (got < 0 && errno == EINTR);
-    return got;
-}
-
-/* A long stream goes on in a nameless temporary file, so that it need not fit in memory. `bytes`
-   holds its start, and then serves as the buffer. */
-static struct error *spool(struct input *input, int descriptor, uint64_t size_limit, uint8_t *bytes,
-                           size_t held)
+/* A long stream goes on in a nameless temporary file, so that it need not fit in memory. */
+static struct error *spool(struct input *input, struct stream *stream, uint64_t size_limit)
 {
     static const char action[] = "copy it to a temporary file";
     FILE *file = tmpfile();
     if (!file)
         return error_from_errno(input->name, action);
     struct error *error = NULL;
-    uint64_t size = 0;
-    for (ssize_t got = (ssize_t)held; got != 0 && !error;) {
-        if (got < 0)
-            error = error_from_errno(input->name, "read it");
-        else if ((size += got) > MIN(size_limit, SIZE_MAX))
+    do {
+        if (stream->end_offset > size_limit)
             error = too_large(input, size_limit);
-        else if (fwrite(bytes, got, 1, file) != 1 || fflush(file) != 0)
+        else if (fwrite(stream->next, stream_held(stream), 1, file) != 1 || fflush(file) != 0)
             error = error_from_errno(input->name, action);
-        else
-            got = read_some(descriptor, bytes);
-    }
+        stream->next = stream->end;
+    } while (!error && stream_fill(stream));
     if (!error)
-        error = map(input, fileno(file), size);
+        error = map(input, fileno(file), stream->end_offset);
     fclose(file);
     return error;
 }
 
-static struct error *read_stream(struct input *input, int descriptor, uint64_t size_limit)
+static struct error *load(struct input *input, struct stream *stream, uint64_t size_limit)
 {
-    ARRAY(uint8_t) bytes = {0};
-    ssize_t got;
-    do {
-        ARRAY_RESERVE(&bytes, bytes.count + READ_STEP);
-        got = read_some(descriptor, bytes.items + bytes.count);
-        bytes.count += MAX(got, 0);
-    } while (got > 0 && bytes.count <= MIN(size_limit, LARGEST_HELD_STREAM - READ_STEP));
+    uint64_t size;
+    stream_fill(stream);
+    int file = stream_plain_file(stream, &size);
+    if (file >= 0 && size > stream_held(stream))
+        return size > size_limit ? too_large(input, size_limit) : map(input, file, size);
 
-    if (got != 0) {
-        struct error *error = got < 0
-                                  ? error_from_errno(input->name, "read it")
-                                  : spool(input, descriptor, size_limit, bytes.items, bytes.count);
-        free(bytes.items);
-        return error;
-    }
-    input->bytes = memory_resize(bytes.items, bytes.count, 1);
-    input->size = bytes.count;
+    while (stream_held(stream) <= MIN(size_limit, LARGEST_HELD_STREAM) && stream_fill(stream))
+        continue;
+    if (!stream->ended || stream_held(stream) > size_limit)
+        return spool(input, stream, size_limit);
+    input->size = stream_held(stream);
+    input->bytes = memcpy(NEW_ARRAY(uint8_t, input->size), stream->next, input->size);
     return NULL;
 }
 
-static struct error *load(struct input *input, int descriptor, uint64_t size_limit)
+struct error *input_from_stream(struct input *input, struct stream *stream, uint64_t size_limit)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return error_from_errno(input->name, "read it");
-    if (!S_ISREG(status.st_mode) || lseek(descriptor, 0, SEEK_CUR) != 0)
-        return read_stream(input, descriptor, size_limit);
-    if ((uint64_t)status.st_size > MIN(size_limit, SIZE_MAX))
-        return too_large(input, size_limit);
-    /* Below this size a copy is cheaper than a mapping. */
-    return status.st_size < READ_STEP ? read_stream(input, descriptor, size_limit)
-                                      : map(input, descriptor, status.st_size);
+    *input = (struct input){.name = stream->name};
+    struct error *error = load(input, stream, MIN(size_limit, SIZE_MAX));
+    error = error_first(stream_close(stream), error);
+    if (error)
+        input_close(input);
+    return error;
 }
 
 struct error *input_open(struct input *input, const char *path, uint64_t size_limit)
 {
-    if (strcmp(path, "-") == 0) {
-        *input = (struct input){.name = "standard input"};
-        return load(input, STDIN_FILENO, size_limit);
-    }
-    *input = (struct input){.name = path};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_from_errno(path, "open it");
-    struct error *error = load(input, descriptor, size_limit);
-    close(descriptor);
-    return error;
+    struct stream stream;
+    *input = (struct input){0};
+    struct error *error = stream_open(&stream, path);
+    return error ? error : input_from_stream(input, &stream, size_limit);
 }
 
 void input_release_before(const struct input *input, size_t offset)

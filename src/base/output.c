@@ -5,7 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,38 +32,98 @@ static mode_t new_file_mode(void)
     return 0666 & ~mask;
 }
 
-/* Opens a file beside the output's own, so that a rename can replace that in one step. */
-static int open_temporary(struct output *output, mode_t mode)
+static int directory_length(const char *path)
 {
-    const char *slash = strrchr(output->path, '/');
-    int directory_length = slash ? (int)(slash + 1 - output->path) : 0;
-    char *path = text_format("%.*s.nios-gprof-XXXXXX", directory_length, output->path);
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0) {
-        free(path);
-        return descriptor;
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* One of our own descriptors, if the path is its entry in /proc/self/fd; otherwise -1. */
+static int descriptor_named(const char *path)
+{
+    char *directory = text_format("%.*s.", directory_length(path), path), *end;
+    char *real = realpath(directory, NULL), *own = realpath("/proc/self/fd", NULL);
+    long number = strtol(path + directory_length(path), &end, 10);
+    bool is_own = real && own && strcmp(real, own) == 0 && *end == '\0' && end[-1] != '/';
+    free(directory);
+    free(real);
+    free(own);
+    return is_own ? (int)number : -1;
+}
+
+/* Where a chain of symbolic links ends, whether or not a file is there yet. */
+static char *follow_links(const char *path)
+{
+    enum { MOST_LINKS = 40 };
+    char *end = text_copy(path), target[PATH_MAX];
+    for (int links = 0; links < MOST_LINKS && descriptor_named(end) < 0; links++) {
+        int length = (int)readlink(end, target, sizeof target);
+        if (length <= 0)
+            break;
+        char *next = text_format("%.*s%.*s", target[0] == '/' ? 0 : directory_length(end), end,
+                                 length, target);
+        free(end);
+        end = next;
     }
-    output->temporary_path = path;
-    fchmod(descriptor, mode); /* some file systems have no modes to set */
+    return end;
+}
+
+/* The shell may have opened the file for us, with more to come before and after. */
+static int shared_descriptor(const char *path, const struct stat *file)
+{
+    int named = descriptor_named(path);
+    for (int stream = STDOUT_FILENO; named < 0 && stream <= STDERR_FILENO; stream++) {
+        struct stat status;
+        if (fstat(stream, &status) == 0 && status.st_dev == file->st_dev &&
+            status.st_ino == file->st_ino && S_ISREG(file->st_mode))
+            return stream;
+    }
+    return named;
+}
+
+/* A temporary file has a name only while signals wait, so that none can leave it behind. */
+static sigset_t hold_signals(void)
+{
+    sigset_t all, earlier;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &earlier);
+    return earlier;
+}
+
+static int open_beside(const char *path, char **name)
+{
+    *name = text_format("%.*s.nios-gprof-XXXXXX", directory_length(path), path);
+    return mkostemp(*name, O_CLOEXEC);
+}
+
+static int open_nameless(const char *beside)
+{
+    sigset_t earlier = hold_signals();
+    char *name;
+    int descriptor = open_beside(beside, &name);
+    if (descriptor >= 0)
+        unlink(name);
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    free(name);
     return descriptor;
 }
 
 static int open_file(struct output *output, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0) {
-        output->path = text_copy(path);
-        return open_temporary(output, new_file_mode());
-    }
-    if (!S_ISREG(status.st_mode)) {
-        output->path = text_copy(path);
-        return open(path, O_WRONLY | O_CLOEXEC);
-    }
-    /* Replace what a link points to, not the link, and respect a read-only file. */
-    output->path = realpath(path, NULL);
-    if (!output->path || access(path, W_OK) != 0)
+    output->path = text_copy(path);
+    bool exists = stat(path, &status) == 0;
+    if (!exists && errno != ENOENT)
         return -1;
-    return open_temporary(output, status.st_mode & 0777);
+    char *end = follow_links(path);
+    int shared = exists ? shared_descriptor(end, &status) : -1;
+    if (shared >= 0 || (exists && !S_ISREG(status.st_mode))) {
+        free(end);
+        return shared >= 0 ? dup(shared) : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    }
+    output->replaced_path = end;
+    output->mode = exists ? status.st_mode & 0777 : new_file_mode();
+    return exists && access(path, W_OK) != 0 ? -1 : open_nameless(end);
 }
 
 struct error *output_open(struct output *output, const char *path)
@@ -100,27 +163,33 @@ void output_make_room(struct output *output, size_t size)
         output->buffer = memory_grow(output->buffer, &output->capacity, output->used + size, 1);
 }
 
-static void close_file(struct output *output)
+/* Copies the nameless file beside the output's own, which a rename then replaces in one step. */
+static void put_in_place(struct output *output)
 {
-    if (close(output->descriptor) != 0 && !output->failure)
-        output->failure = errno;
-    output->descriptor = -1;
-    if (output->failure || !output->temporary_path)
-        return;
-    if (rename(output->temporary_path, output->path) != 0) {
-        output->failure = errno;
-        return;
+    sigset_t earlier = hold_signals();
+    char *name;
+    int copy = open_beside(output->replaced_path, &name);
+    ssize_t sent = copy < 0 ? -1 : 1;
+    for (off_t offset = 0; sent > 0;)
+        sent = sendfile(copy, output->descriptor, &offset, 1 << 30);
+    output->failure = sent < 0 ? errno : 0;
+    if (copy >= 0) {
+        fchmod(copy, output->mode); /* some file systems have no modes to set */
+        if (close(copy) != 0 || (!output->failure && rename(name, output->replaced_path) != 0))
+            output->failure = errno;
+        if (output->failure)
+            unlink(name);
     }
-    free(output->temporary_path);
-    output->temporary_path = NULL;
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    free(name);
 }
 
 struct error *output_close(struct output *output)
 {
     if (output->descriptor >= 0)
         flush(output);
-    if (output->path)
-        close_file(output);
+    if (output->replaced_path && !output->failure)
+        put_in_place(output);
     struct error *error = NULL;
     if (output->failure) {
         errno = output->failure;
@@ -134,9 +203,7 @@ void output_discard(struct output *output)
 {
     if (output->path && output->descriptor >= 0)
         close(output->descriptor);
-    if (output->temporary_path)
-        unlink(output->temporary_path);
-    free(output->temporary_path);
+    free(output->replaced_path);
     free(output->path);
     free(output->buffer);
     *output = (struct output){.descriptor = -1};

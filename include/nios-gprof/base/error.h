@@ -18,6 +18,8 @@ MUST_CHECK struct error *error_from_errno(const char *path, const char *action);
 /* Sets the way out and returns `error`. */
 MUST_CHECK PRINTF_LIKE(2) struct error *error_with_hint(struct error *error, const char *format,
                                                         ...);
+/* The first that is not NULL. The other is destroyed. */
+MUST_CHECK struct error *error_first(struct error *first, struct error *second);
 void error_destroy(struct error *error);
 
 /* What the user should know before trusting a report. Starts zeroed. */

@@ -2,10 +2,7 @@
 #ifndef NIOS_GPROF_INPUT_H
 #define NIOS_GPROF_INPUT_H
 
-#include "nios-gprof/base/error.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "nios-gprof/base/stream.h"
 
 struct input {
     const char *name;     /* for messages; borrowed */
@@ -14,8 +11,12 @@ struct input {
     bool mapped;
 };
 
-/* `path` may be a pipe, or "-" for standard input. More than `size_limit` bytes are refused. */
+/* `path` may be a pipe, or "-" for standard input, and compressed with gzip. More than `size_limit`
+   bytes are refused. */
 MUST_CHECK struct error *input_open(struct input *input, const char *path, uint64_t size_limit);
+/* The same for a stream from which nothing was taken, which it closes. */
+MUST_CHECK struct error *input_from_stream(struct input *input, struct stream *stream,
+                                           uint64_t size_limit);
 /* Lets the system drop the bytes before `offset` from memory. They stay readable, so a reader that
    passes once over a huge file calls this every few megabytes to stay small. */
 void input_release_before(const struct input *input, size_t offset);

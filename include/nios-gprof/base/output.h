@@ -15,7 +15,9 @@ struct output {
     int descriptor; /* -1 for memory */
     int failure;    /* errno of the first failed write */
     bool is_terminal;
-    char *path, *temporary_path;
+    char *path;
+    char *replaced_path; /* the file that closing replaces or makes, behind any links */
+    unsigned mode;
 };
 
 /* A NULL or "-" path is standard output. */

@@ -2,7 +2,10 @@
 #ifndef NIOS_GPROF_STREAM_H
 #define NIOS_GPROF_STREAM_H
 
-#include "nios-gprof/base/input.h"
+#include "nios-gprof/base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 struct stream {
     const char *name; /* for messages */
@@ -40,8 +43,9 @@ static inline size_t stream_held(const struct stream *stream)
     return stream->end - stream->next;
 }
 
-/* All of a stream from which nothing was taken. More than `size_limit` bytes are refused. */
-MUST_CHECK struct error *stream_take_all(struct stream *stream, struct input *input,
-                                         uint64_t size_limit);
+/* False if stream_fill would still have to wait after so long. */
+bool stream_wait(const struct stream *stream, int milliseconds);
+/* After the first fill: the descriptor of a file whose bytes are the whole content, or -1. */
+int stream_plain_file(const struct stream *stream, uint64_t *size);
 
 #endif
