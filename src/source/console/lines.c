@@ -25,14 +25,17 @@ bool word_as_number(struct line word, unsigned radix, uint64_t *value)
 
 void lines_init(struct lines *lines, const struct input *input)
 {
-    *lines = (struct lines){.input = input};
-    /* A terminal program that ends lines with CR alone may still add a few LF of its own. */
-    size_t sample = MIN(input->size, 4096), line_feeds = 0, returns = 0;
-    for (size_t i = 0; i < sample; i++) {
-        line_feeds += input->bytes[i] == '\n';
-        returns += input->bytes[i] == '\r';
-    }
-    lines->has_line_feeds = 8 * line_feeds >= returns;
+    *lines = (struct lines){.input = *input};
+}
+
+void lines_init_stream(struct lines *lines, struct stream *stream)
+{
+    *lines = (struct lines){.stream = stream};
+}
+
+void lines_init_held(struct lines *lines, const struct stream *stream)
+{
+    lines_init(lines, &(struct input){stream->name, stream->next, stream_held(stream), false});
 }
 
 void lines_deinit(struct lines *lines)
@@ -64,7 +67,7 @@ static inline const uint8_t *skip_printable(const uint8_t *at, const uint8_t *en
     return at;
 }
 
-/* Passes the rest of an escape sequence, but never the end of the line. */
+/* Passes the rest of an escape sequence. UTF-16 puts a zero beside each of its characters. */
 static const uint8_t *skip_escape(const uint8_t *at, const uint8_t *end)
 {
     while (at < end && *at == 0)
@@ -72,7 +75,7 @@ static const uint8_t *skip_escape(const uint8_t *at, const uint8_t *end)
     if (at == end || (*at != '[' && *at != ']' && *at != '('))
         return at;
     if (*at++ == ']') { /* a window title or a link */
-        while (at < end && !ends_line(*at) && *at != BELL && *at != ESCAPE)
+        while (at < end && *at != BELL && *at != ESCAPE)
             at++;
         return at + 1 < end && at[0] == ESCAPE && at[1] == '\\' ? at + 2 : at;
     }
@@ -81,90 +84,101 @@ static const uint8_t *skip_escape(const uint8_t *at, const uint8_t *end)
     return at < end && *at >= '@' && *at < DELETE ? at + 1 : at;
 }
 
-/* Copies what is left of a line without its noise, and returns where it ends. */
-static __attribute__((noinline)) const uint8_t *clean(struct lines *lines, const uint8_t *at,
-                                                      const uint8_t *end)
+/* The first CR or LF, or `end`. */
+static const uint8_t *find_line_end(const uint8_t *at, const uint8_t *end)
 {
-    lines->cleaned.count = 0;
-    for (;;) {
-        const uint8_t *start = at;
-        at = skip_printable(at, end);
-        ARRAY_RESERVE(&lines->cleaned, lines->cleaned.count + (at - start) + 1);
-        memcpy(lines->cleaned.items + lines->cleaned.count, start, at - start);
-        lines->cleaned.count += at - start;
-        while (at < end && *at == 0)
-            at++;
-        if (at == end || ends_line(*at))
-            return at;
-        if (is_printable(*at))
-            continue;
+    enum { STEP = 256 }; /* or each search for an ending that the file lacks would cross it all */
+    for (size_t size; (size = MIN((size_t)(end - at), STEP)); at += size) {
+        const uint8_t *line_feed = memchr(at, '\n', size);
+        const uint8_t *carriage_return =
+            memchr(at, '\r', line_feed ? (size_t)(line_feed - at) : size);
+        if (carriage_return || line_feed)
+            return carriage_return ? carriage_return : line_feed;
+    }
+    return end;
+}
+
+static struct line without_noise(struct lines *lines, const uint8_t *at, const uint8_t *end)
+{
+    ARRAY_RESERVE(&lines->cleaned, (size_t)(end - at));
+    char *out = lines->cleaned.items;
+    while (at < end) {
         uint8_t byte = *at++;
-        bool no_break_space = byte == 0xc2 && at < end && *at == 0xa0;
-        if (byte == ESCAPE)
+        bool is_no_break_space = byte == 0xc2 && at < end && *at == 0xa0;
+        if (is_printable(byte))
+            *out++ = (char)byte;
+        else if (byte == ESCAPE)
             at = skip_escape(at, end);
-        else if (byte == '\t' || no_break_space)
-            lines->cleaned.items[lines->cleaned.count++] = ' ';
+        else if (byte == '\t' || is_no_break_space)
+            *out++ = ' ';
     }
+    return (struct line){lines->cleaned.items, out};
 }
 
-static const uint8_t *skip_escapes(const uint8_t *at, const uint8_t *end)
+/* Takes the line at the front of `size` bytes, and returns how many it and its ending took. */
+static size_t take_line(struct lines *lines, const uint8_t *start, size_t size, struct line *line)
 {
-    while (at < end && *at == ESCAPE)
-        at = skip_escape(at + 1, end);
-    return at;
+    const uint8_t *end = start + size, *limit = start + MIN(size, MAX_LINE_BYTES + 1);
+    const uint8_t *noise = skip_printable(start, limit);
+    const uint8_t *at = noise < limit && ends_line(*noise) ? noise : find_line_end(noise, limit);
+    struct line_position *next = &lines->next;
+    lines->current = *next;
+    /* A terminal program that ends lines with CR alone may still add a few LF of its own. */
+    bool ends_with_return = next->returns / 8 > next->line_feeds || next->line_feeds == 0;
+    lines->number = 1 + (ends_with_return ? next->returns : next->line_feeds);
+    lines->too_long = (uint64_t)(at - start) > MAX_LINE_BYTES;
+    lines->is_unterminated = at == end;
+    *line = at == noise || lines->too_long ? (struct line){(const char *)start, (const char *)noise}
+                                           : without_noise(lines, start, at);
+    while (line->end > line->start && line->end[-1] == ' ')
+        line->end--;
+    for (; at < end && ends_line(*at); at++)
+        ++*(*at == '\n' ? &next->line_feeds : &next->returns);
+    return at - start;
 }
 
-static bool take_line(struct lines *lines, struct line *line)
+static bool take_from_stream(struct lines *lines, struct line *line)
 {
-    const struct input *input = lines->input;
-    const uint8_t *start = input->bytes + lines->next.offset, *end = input->bytes + input->size;
-    const uint8_t *limit = start + MIN((uint64_t)(end - start), MAX_LINE_BYTES + 1);
-    /* A line with colour codes at most around it needs no copy. */
-    const uint8_t *text = skip_escapes(start, limit), *at = skip_printable(text, limit);
-    *line = (struct line){(const char *)text, (const char *)at};
-    at = skip_escapes(at, limit);
-    if (at < limit && !ends_line(*at)) {
-        at = clean(lines, start, limit);
-        *line = (struct line){lines->cleaned.items, lines->cleaned.items + lines->cleaned.count};
-    }
-    lines->current = lines->next;
-    lines->number = 1 + (lines->has_line_feeds ? lines->next.line_feeds : lines->next.returns);
-    lines->too_long |= (uint64_t)(at - start) > MAX_LINE_BYTES;
-    struct line_position next = lines->next;
-    for (; at < end; at++)
-        if (*at == '\n')
-            next.line_feeds++;
-        else if (*at == '\r')
-            next.returns++;
-        else
+    struct stream *stream = lines->stream;
+    for (size_t searched = 0; find_line_end(stream->next + searched, stream->end) == stream->end;) {
+        searched = stream_held(stream);
+        if (!stream_fill(stream))
             break;
-    next.offset = at - input->bytes;
-    lines->next = next;
-    return !lines->too_long;
+    }
+    if (stream_held(stream) == 0 || (stream->error && stream_held(stream) >= STREAM_MOST_HELD))
+        return false;
+    stream->next += take_line(lines, stream->next, stream_held(stream), line);
+    return true;
+}
+
+static bool take_from_input(struct lines *lines, struct line *line)
+{
+    size_t offset = lines->next.offset;
+    if (offset >= lines->input.size)
+        return false;
+    if (offset / RELEASE_STEP != lines->released) {
+        lines->released = offset / RELEASE_STEP;
+        input_release_before(&lines->input, offset);
+    }
+    size_t taken = take_line(lines, lines->input.bytes + offset, lines->input.size - offset, line);
+    lines->next.offset += taken;
+    return true;
 }
 
 bool lines_next(struct lines *lines, struct line *line)
 {
-    while (lines->next.offset < lines->input->size && !lines->too_long) {
-        if (lines->next.offset / RELEASE_STEP != lines->released) {
-            lines->released = lines->next.offset / RELEASE_STEP;
-            input_release_before(lines->input, lines->next.offset);
-        }
-        if (!take_line(lines, line))
-            break;
-        while (line->end > line->start && line->end[-1] == ' ')
-            line->end--;
-        if (line->end > line->start)
+    while (!lines->too_long &&
+           (lines->stream ? take_from_stream(lines, line) : take_from_input(lines, line)))
+        if (line->end > line->start && !lines->too_long)
             return true;
-    }
     return false;
 }
 
 size_t lines_skip_copies(struct lines *lines)
 {
     const struct line_position from = lines->current, to = lines->next;
-    const uint8_t *line = lines->input->bytes + from.offset;
-    size_t size = to.offset - from.offset, left = MIN(lines->input->size - to.offset, RELEASE_STEP);
+    const uint8_t *line = lines->input.bytes + from.offset;
+    size_t size = to.offset - from.offset, left = MIN(lines->input.size - to.offset, RELEASE_STEP);
     size_t copies = 0;
     for (; left >= size && memcmp(line, line + (copies + 1) * size, size) == 0; left -= size)
         copies++;

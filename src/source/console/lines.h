@@ -21,18 +21,25 @@ struct line_position {
 };
 
 struct lines {
-    const struct input *input;
-    struct line_position next, current; /* assign to `next` to go back */
     uint32_t number;                    /* of the current line, as an editor counts */
+    bool is_unterminated;               /* the input ends in it, so it may be cut */
     bool too_long;                      /* stopped at a line beyond MAX_LINE_BYTES */
-    bool has_line_feeds;
+    struct line_position next, current; /* in a whole input, assign to `next` to go back */
+
+    struct input input;
+    struct stream *stream;
     size_t released;
     ARRAY(char) cleaned;
 };
 
 void lines_init(struct lines *lines, const struct input *input);
+/* Takes each line off the stream, and waits for its end. A line that is too long ends the stream
+   with an error. */
+void lines_init_stream(struct lines *lines, struct stream *stream);
+/* Only looks at what the stream holds now, and takes nothing. */
+void lines_init_held(struct lines *lines, const struct stream *stream);
 void lines_deinit(struct lines *lines);
-/* The next line that is not empty, without trailing spaces. Memory stays small in any file. */
+/* The next line that is not empty, without trailing spaces. Memory stays small in any input. */
 bool lines_next(struct lines *lines, struct line *line);
 
 /* Passes over exact copies of the current line, but for the last, and says how many. Most of a
