@@ -141,6 +141,18 @@ struct error *output_open(struct output *output, const char *path)
     return NULL;
 }
 
+struct error *output_check(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return NULL;
+    struct output output;
+    struct error *error = output_open(&output, path);
+    if (!error)
+        output_discard(&output);
+    return error;
+}
+
 static void flush(struct output *output)
 {
     for (size_t done = 0; done < output->used && !output->failure;) {

@@ -8,19 +8,11 @@
 /* -i is how one finds out what an unknown file is, so it must not insist on an image. */
 static void go_without_image(struct run *run, const struct error *error)
 {
-    struct options *options = run->options;
-    if (!options->image_named)
-        return;
-    if (options->profiles_named && access(options->image_path, F_OK) != 0) {
+    const struct options *options = run->options;
+    if (options->image_named && options->profiles_named && access(options->image_path, F_OK) != 0)
         notice_add(&run->notices, "%s", error->message);
-        return;
-    }
-    if (!options->profiles_named)
-        options->profile_paths.count = 0;
-    ARRAY_RESERVE(&options->profile_paths, options->profile_paths.count + 1);
-    const char **paths = options->profile_paths.items;
-    memmove(paths + 1, paths, options->profile_paths.count++ * sizeof *paths);
-    paths[0] = options->image_path;
+    else
+        run->image_is_profile = options->image_named;
 }
 
 static struct error *no_scanner(const struct image *image)
@@ -32,7 +24,7 @@ static struct error *no_scanner(const struct image *image)
 
 struct error *run_load_image(struct run *run)
 {
-    struct options *options = run->options;
+    const struct options *options = run->options;
     progress_enter(&run->progress, "reading the image", 1, 1);
     struct error *error = image_create(&run->image, options->image_path, &options->image);
     if (error && options_want_only_info(options)) {
@@ -47,10 +39,10 @@ struct error *run_load_image(struct run *run)
         return error;
 
     run->calls = call_index_create(run->image);
-    options->read.image = run->image;
-    options->read.calls = run->calls;
-    if (run->image->isa || !options->analysis.static_arcs)
-        return NULL;
+    error = selection_create(&run->selection, run->image, options->symspecs.items,
+                             options->symspecs.count);
+    if (error || run->image->isa || !options->analysis.static_arcs)
+        return error;
     error = no_scanner(run->image);
     if (options->no_profile)
         return error;
@@ -76,20 +68,66 @@ static struct error *place(struct run *run, struct recording *recording)
     return error;
 }
 
+static void draw_top(void *context, const struct recording *recording, struct output *output)
+{
+    struct run *run = context;
+    const struct report *top = report_named("top");
+    struct notices notices = {0}; /* those that still hold come with the final reports */
+    struct figures figures;
+    figures_init(&figures, run, recording, top->needs | NEEDS_ADDRESSES, &notices);
+    figures_fit_terminal(&figures, STDOUT_FILENO);
+    figures.options.is_live = true;
+    struct error *error = top->write(&figures.context, output);
+    if (error)
+        put_format(output, "%s\n", error->message);
+    error_destroy(error);
+    figures_deinit(&figures);
+    notices_deinit(&notices);
+}
+
+static struct read_options begin_reading(struct run *run)
+{
+    const struct options *options = run->options;
+    const char *terminal = getenv("TERM");
+    bool shows_top =
+        options->wanted[REPORT_TOP] || options->attach || options_count_requests(options) == 0;
+    bool can_refresh = isatty(STDOUT_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    run->live =
+        (struct live){.progress = &run->progress,
+                      .draw = shows_top && can_refresh && report_named("top") ? draw_top : NULL,
+                      .context = run,
+                      .reads_keys = isatty(STDIN_FILENO)};
+    struct read_options read = options->read;
+    read.image = run->image;
+    read.calls = run->calls;
+    read.observer = live_observer(&run->live);
+    return read;
+}
+
+static struct error *add_profile(struct run *run, const char *path, const struct read_options *read)
+{
+    struct recording recording = {0};
+    struct error *error = recording_read(&recording, path, read, &run->notices);
+    live_end(&run->live);
+    if (!error)
+        error = place(run, &recording);
+    if (!error)
+        error = recording_merge(&run->recording, &recording);
+    recording_deinit(&recording);
+    return error;
+}
+
 struct error *run_load_profiles(struct run *run)
 {
     const struct options *options = run->options;
-    struct error *error = NULL;
-    for (size_t i = 0; i < options->profile_paths.count && !error; i++) {
-        progress_enter(&run->progress, "reading profile", i + 1, options->profile_paths.count);
-        struct recording recording = {0};
-        error = recording_read(&recording, options->profile_paths.items[i], &options->read,
-                               &run->notices);
-        if (!error)
-            error = place(run, &recording);
-        if (!error)
-            error = recording_merge(&run->recording, &recording);
-        recording_deinit(&recording);
+    struct read_options read = begin_reading(run);
+    struct error *error =
+        run->image_is_profile ? add_profile(run, options->image_path, &read) : NULL;
+    size_t count =
+        run->image_is_profile && !options->profiles_named ? 0 : options->profile_paths.count;
+    for (size_t i = 0; i < count && !error; i++) {
+        progress_enter(&run->progress, "reading profile", i + 1, count);
+        error = add_profile(run, options->profile_paths.items[i], &read);
     }
     if (!error)
         recording_finish(&run->recording);

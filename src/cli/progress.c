@@ -1,5 +1,6 @@
 #include "progress.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,12 @@ static void show(const struct progress *progress)
     fprintf(stderr, "%s%s: %s", clear_line, PACKAGE_NAME, progress->stage);
     if (progress->steps > 1)
         fprintf(stderr, " %zu of %zu", progress->step, progress->steps);
+    if (progress->fraction >= 0) {
+        static const char full[] = "####################";
+        int width = sizeof full - 1;
+        fprintf(stderr, " [%-*.*s] %.0f%%", width, (int)(width * progress->fraction), full,
+                100 * progress->fraction);
+    }
     fprintf(stderr, " (%.0f s)", seconds_since(&progress->start));
 }
 
@@ -56,7 +63,12 @@ void progress_start(struct progress *progress, bool trace)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&progress->stopped, &attributes);
     pthread_condattr_destroy(&attributes);
+    /* Signals are for the main thread, which knows when they must wait. */
+    sigset_t all, earlier;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &earlier);
     progress->running = pthread_create(&progress->thread, NULL, display, progress) == 0;
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 }
 
 void progress_enter(struct progress *progress, const char *stage, size_t step, size_t steps)
@@ -67,6 +79,14 @@ void progress_enter(struct progress *progress, const char *stage, size_t step, s
     progress->stage = stage;
     progress->step = step;
     progress->steps = steps;
+    progress->fraction = -1;
+    pthread_mutex_unlock(&progress->lock);
+}
+
+void progress_advance(struct progress *progress, double fraction)
+{
+    pthread_mutex_lock(&progress->lock);
+    progress->fraction = fraction;
     pthread_mutex_unlock(&progress->lock);
 }
 

@@ -16,11 +16,13 @@ struct progress {
     bool stopping;
     const char *stage;
     size_t step, steps;
+    double fraction; /* of the step, or -1 */
 };
 
 void progress_start(struct progress *progress, bool trace);
 /* `stage` must be static. With more than one step, the display counts them. */
 void progress_enter(struct progress *progress, const char *stage, size_t step, size_t steps);
+void progress_advance(struct progress *progress, double fraction);
 /* Clears the display for good; a trace goes on. May be called again. */
 void progress_stop(struct progress *progress);
 

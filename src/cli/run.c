@@ -9,43 +9,14 @@ enum { EXIT_OVER_BUDGET = 2 };
 
 static struct error *analyse(struct run *run)
 {
-    struct options *options = run->options;
-    unsigned needs = run_needs(run);
-    run->context = (struct report_context){
-        .image = run->image,
-        .recording = &run->recording,
-        .options = &options->report,
-        .notices = &run->notices,
-        .with_flat = options->wanted[REPORT_FLAT],
-        .with_graph = options->wanted[REPORT_GRAPH],
-    };
-    if (!needs)
-        return NULL;
-    struct error *error = selection_create(&run->selection, run->image, options->symspecs.items,
-                                           options->symspecs.count);
-    if (error)
-        return error;
-    run->context.selection = run->selection;
-
     progress_enter(&run->progress, "attributing calls and samples", 1, 1);
-    options->analysis.keep_addresses = needs & NEEDS_ADDRESSES;
-    analysis_init(&run->analysis, run->image, run->calls, &run->recording, &options->analysis);
-    analysis_assess(&run->analysis, &run->notices);
-    run->context.analysis = &run->analysis;
-
-    if (needs & NEEDS_GRAPH) {
-        progress_enter(&run->progress, "propagating time", 1, 1);
-        graph_init(&run->graph, &run->analysis, run->selection);
-        run->context.graph = &run->graph;
-    }
+    figures_init(&run->figures, run, &run->recording, run_needs(run), &run->notices);
     return NULL;
 }
 
 static void run_deinit(struct run *run)
 {
-    if (run->context.graph)
-        graph_deinit(&run->graph);
-    analysis_deinit(&run->analysis);
+    figures_deinit(&run->figures);
     if (run->selection)
         selection_destroy(run->selection);
     recording_deinit(&run->recording);
@@ -54,10 +25,10 @@ static void run_deinit(struct run *run)
     notices_deinit(&run->notices);
 }
 
-static struct error *report(struct options *options, bool *over_budget)
+static struct error *report(const struct options *options, bool *over_budget)
 {
     static struct error *(*const stages[])(struct run *) = {
-        run_load_image, run_load_profiles, run_plan, analyse, run_write,
+        run_plan_outputs, run_load_image, run_load_profiles, run_plan_reports, analyse, run_write,
     };
     struct run run = {.options = options};
     struct error *error = NULL;
@@ -67,9 +38,9 @@ static struct error *report(struct options *options, bool *over_budget)
     progress_enter(&run.progress, "finishing", 1, 1);
     progress_stop(&run.progress);
     run_show_notices(&run);
-    *over_budget = run.context.over_budget;
+    *over_budget = run.figures.context.over_budget;
     run_deinit(&run);
-    return error;
+    return error_first(error, run.source_error);
 }
 
 static struct error *answer(const struct options *options)

@@ -42,13 +42,6 @@ static struct error *write_sum(struct run *run)
     return finish(&output, error);
 }
 
-static bool wants_colour(const struct output *output)
-{
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return output->is_terminal && !(no_colour && *no_colour) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
 /* A terminal shows notices best below the report. The reader of a pipe may end the run early, or
    be a pager that owns the screen, so it gets them first. */
 static void make_way(struct run *run, const struct output *output)
@@ -69,15 +62,15 @@ static struct error *write_reports(struct run *run, const struct destination *de
     if (error)
         return error;
     make_way(run, &output);
-    run->options->report.colour = wants_colour(&output);
+    figures_fit_terminal(&run->figures, output.is_terminal ? output.descriptor : -1);
     for (size_t i = 0; i < destination->count && !error; i++) {
         const struct report *report = destination->reports[i];
         progress_enter(&run->progress, "writing report", i + 1, destination->count);
-        run->context.follows_report = i > 0;
+        run->figures.context.follows_report = i > 0;
         if (report->binary)
             error = refuse_terminal(&output, report->name);
         if (!error)
-            error = report->write(&run->context, &output);
+            error = report->write(&run->figures.context, &output);
     }
     return finish(&output, error);
 }

@@ -61,7 +61,7 @@ extern const struct envelope gmon_file_envelope, unusual_bsd_file_envelope;
 extern const struct envelope espressif_partition_envelope, espressif_log_envelope;
 extern const struct envelope raw_memory_envelope, memory_records_envelope;
 extern const struct envelope nuclei_console_envelope;
-extern const struct envelope listing_envelope;
+extern const struct envelope listing_envelope, buried_stream_envelope;
 extern const struct envelope nios_console_envelope;
 extern const struct envelope runtime_dump_envelope;
 

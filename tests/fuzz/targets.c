@@ -2,7 +2,7 @@
 
 #include "nios-gprof/base/text.h"
 #include "src/cli/cli.h"
-#include "src/cli/options.h"
+#include "src/cli/options/options.h"
 #include "src/source/envelope.h"
 
 #include <stdio.h>

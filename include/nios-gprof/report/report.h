@@ -5,6 +5,9 @@
 #include "nios-gprof/base/output.h"
 #include "nios-gprof/view/graph.h"
 
+/* What a row of --top is. */
+enum grouping { BY_FUNCTION, BY_INLINE, BY_LINE, BY_FILE, BY_TASK };
+
 struct report_options {
     bool brief;             /* -b */
     bool show_unused;       /* -z */
@@ -15,9 +18,15 @@ struct report_options {
     bool all_lines;         /* -x */
     bool separate_files;    /* -y */
     bool colour;
-    unsigned width;        /* -w */
-    unsigned table_length; /* -t */
-    uint64_t min_count;    /* -m; 1 unless given */
+    unsigned columns, rows; /* of the terminal that the report goes to, or 0 */
+    bool is_live;           /* the report is one frame of a display that refreshes */
+    unsigned top_rows;      /* --top; 20 unless given */
+    enum grouping by;       /* --by */
+    const char *task;       /* --task, or NULL */
+    const char *calls_file; /* --calls, or NULL */
+    unsigned width;         /* -w */
+    unsigned table_length;  /* -t */
+    uint64_t min_count;     /* -m; 1 unless given */
     bool min_count_given;
     const char *source_path; /* -I and GPROF_PATH, colon-separated; never NULL */
     const char *object_map;  /* -R */

@@ -12,6 +12,10 @@ enum filter {
     FILTER_SOURCE,      /* -A, -J */
     FILTER_COUNTS,      /* -C, -Z */
     FILTER_DISASSEMBLY, /* --disassemble */
+    FILTER_TREE,        /* --tree */
+    FILTER_CALLERS,     /* --callers */
+    FILTER_IDLE,        /* --idle */
+    FILTER_STACK_ROOTS, /* --stack-usage */
     FILTER_COUNT
 };
 

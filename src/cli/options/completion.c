@@ -1,5 +1,5 @@
 /* Completion scripts for bash and zsh, made from the option table. */
-#include "options.h"
+#include "src/cli/options/options.h"
 
 static void put_bash_case(struct output *output, const struct option_entry *entry)
 {

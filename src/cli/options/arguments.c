@@ -1,5 +1,5 @@
 /* @FILE stands for the arguments in that file. */
-#include "options.h"
+#include "src/cli/options/options.h"
 
 #include "nios-gprof/base/input.h"
 #include "nios-gprof/base/text.h"

@@ -8,6 +8,9 @@
 /* The text reports, in the order in which they are printed. */
 enum text_report {
     REPORT_INFO,
+    REPORT_TOP,
+    REPORT_TREE,
+    REPORT_CALLERS,
     REPORT_FLAT,
     REPORT_GRAPH,
     REPORT_COUNTS,
@@ -15,6 +18,8 @@ enum text_report {
     REPORT_FUNCTION_ORDER,
     REPORT_FILE_ORDER,
     REPORT_DISASSEMBLY,
+    REPORT_STACK_USAGE,
+    REPORT_SIZE,
     REPORT_BASELINE,
     TEXT_REPORT_COUNT
 };
@@ -31,7 +36,10 @@ struct options {
     const char *image_path;
     ARRAY(const char *) profile_paths;
     bool image_named, profiles_named; /* rather than defaults */
-    const char *output_path;
+    const char *output_path, *save_path;
+    const char *attach; /* HOST:PORT, or NULL */
+    double duration;    /* in seconds; 0 unless given */
+    bool no_halt;
 
     bool wanted[TEXT_REPORT_COUNT];
     bool mentioned[TEXT_REPORT_COUNT]; /* by any option, so no longer a default */
@@ -53,6 +61,8 @@ struct options {
 /* The options need options_deinit even after an error. */
 MUST_CHECK struct error *options_parse(struct options *options, int argc, char **argv);
 void options_deinit(struct options *options);
+/* Reports, exports and the sum. */
+size_t options_count_requests(const struct options *options);
 
 /* arguments.c: appends one argument, or the contents of an @file. */
 MUST_CHECK struct error *options_add_argument(struct options *options, const char *argument);
@@ -78,7 +88,7 @@ struct option_entry {
     enum filter filter;
 };
 
-/* option_table.c: NULL past the end. */
+/* table.c: NULL past the end. */
 const struct option_entry *option_at(size_t index);
 void options_add_source_directories(struct options *options, const char *directories);
 

@@ -1,5 +1,5 @@
 /* Parses the command line by the option table, and settles what the options mean together. */
-#include "options.h"
+#include "src/cli/options/options.h"
 
 #include "nios-gprof/base/text.h"
 
@@ -101,6 +101,22 @@ static struct error *usage_error(int code, const char *argument)
     return error_with_hint(error, "--help lists the options");
 }
 
+size_t options_count_requests(const struct options *options)
+{
+    size_t count = options->sum + options->dump_arcs + (options->export != NULL);
+    for (size_t i = 0; i < TEXT_REPORT_COUNT; i++)
+        count += options->wanted[i];
+    return count;
+}
+
+static bool wants_image_alone(const struct options *options)
+{
+    size_t of_image = options->wanted[REPORT_STACK_USAGE] + options->wanted[REPORT_SIZE];
+    size_t of_either = options->wanted[REPORT_BASELINE] + (options->export != NULL);
+    return of_image > 0 && !options->save_path &&
+           of_image + of_either == options_count_requests(options);
+}
+
 static struct error *apply_options(struct options *options)
 {
     struct getopt_tables tables;
@@ -125,7 +141,9 @@ static struct error *apply_options(struct options *options)
     options->image_path = options->image_named ? arguments[optind] : "a.out";
     for (int i = optind + 1; i < count; i++)
         *ARRAY_PUSH(&options->profile_paths) = arguments[i];
-    if (!options->profiles_named && !options->no_profile)
+    options->no_profile |=
+        !options->profiles_named && !options->attach && wants_image_alone(options);
+    if (!options->profiles_named && !options->no_profile && !options->attach)
         *ARRAY_PUSH(&options->profile_paths) = "gmon.out";
     return NULL;
 }
@@ -157,6 +175,16 @@ static struct error *check_combination(const struct options *options)
     if (options->report.baseline && (options->export || options->dump_arcs) &&
         !options->output_path)
         return error_create("the comparison goes to standard output, so the export needs -o FILE");
+    if (!options->attach && (options->no_halt || options->duration > 0))
+        return error_create("--duration and --no-halt need --attach=HOST:PORT");
+    if (options->attach && (options->profiles_named || options->no_profile))
+        return error_with_hint(
+            error_create("--attach takes the image and no profile"),
+            "keep its samples with --save, and name that file beside the others");
+    if (options->report.calls_file && !options->wanted[REPORT_STACK_USAGE])
+        return error_create("--calls needs --stack-usage");
+    if (options->no_profile && options->save_path)
+        return error_create("--save needs a profile, so it cannot go with --no-profile");
     if (options->no_profile && options->profiles_named)
         return error_create("--no-profile reads only the image, but %s was named too",
                             options->profile_paths.items[0]);
@@ -185,8 +213,12 @@ static void derive_settings(struct options *options)
 struct error *options_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){
-        .report =
-            {.width = 80, .table_length = 10, .min_count = 1, .fail_above = -1, .threshold = -1},
+        .report = {.top_rows = 20,
+                   .width = 80,
+                   .table_length = 10,
+                   .min_count = 1,
+                   .fail_above = -1,
+                   .threshold = -1},
         .source_path = text_copy(""),
     };
     *ARRAY_PUSH(&options->arguments) = text_copy(PACKAGE_NAME);

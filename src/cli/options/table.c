@@ -1,5 +1,5 @@
 /* Every option, and what it sets. */
-#include "options.h"
+#include "src/cli/options/options.h"
 
 #include "nios-gprof/base/text.h"
 
@@ -33,6 +33,14 @@ static struct error *bad_choice(const struct option_entry *entry, const char *ar
     struct error *error = bad_value(entry, argument, list.buffer);
     output_discard(&list);
     return error;
+}
+
+static struct error *choose(const struct option_entry *entry, const char *argument, size_t *index)
+{
+    for (*index = 0; entry->choice(*index); ++*index)
+        if (strcmp(argument, entry->choice(*index)) == 0)
+            return NULL;
+    return bad_choice(entry, argument);
 }
 
 /* Decimal, or hexadecimal after 0x. A negative number wraps around. */
@@ -118,6 +126,59 @@ HANDLER(select_report_with_file)
 {
     options->mentioned[entry->report] = options->wanted[entry->report] = true;
     return set_text(options, entry, argument);
+}
+
+HANDLER(select_top)
+{
+    options->mentioned[REPORT_TOP] = options->wanted[REPORT_TOP] = true;
+    if (!argument)
+        return NULL;
+    struct error *error = set_size(options, entry, argument);
+    return error || options->report.top_rows > 0 ? error
+                                                 : bad_value(entry, argument, "at least one row");
+}
+
+static const char *grouping_choice(size_t index)
+{
+    static const char *const names[] = {[BY_FUNCTION] = "function",
+                                        [BY_INLINE] = "inline",
+                                        [BY_LINE] = "line",
+                                        [BY_FILE] = "file",
+                                        [BY_TASK] = "task"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+HANDLER(set_grouping)
+{
+    size_t index;
+    struct error *error = choose(entry, argument, &index);
+    options->report.by = error ? BY_FUNCTION : (enum grouping)index;
+    options->mentioned[REPORT_TOP] = options->wanted[REPORT_TOP] = true;
+    return error;
+}
+
+static const char *input_choice(size_t index)
+{
+    static const char *const names[] = {[INPUT_AUTO] = "auto",
+                                        [INPUT_SAMPLES] = "samples",
+                                        [INPUT_TRACE] = "trace",
+                                        [INPUT_SWO] = "swo"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+HANDLER(set_input)
+{
+    size_t index;
+    struct error *error = choose(entry, argument, &index);
+    options->read.input = error ? INPUT_AUTO : (enum input_kind)index;
+    return error;
+}
+
+HANDLER(set_duration)
+{
+    if (!parse_real(argument, "s", &options->duration) || options->duration <= 0)
+        return bad_value(entry, argument, "a positive number of seconds");
+    return NULL;
 }
 
 HANDLER(set_min_count)
@@ -262,7 +323,36 @@ HANDLER(ask_for_isas)
 #define SYMSPEC(handler, filter_) TAKES("SYMSPEC"), .apply = (handler), .filter = (filter_)
 
 static const struct option_entry table[] = {
-    {.heading = "Reports (by default the flat profile and the call graph)"},
+    {.heading = "Where the time went"},
+    {OURS(0, "top"), MAY_TAKE("N"), SETS(select_top, report.top_rows),
+     .help = "one screen: contexts and the N hottest rows"},
+    {OURS(0, "by"), TAKES("WHAT"), .apply = set_grouping, .choice = grouping_choice,
+     .help = "what a row of --top is"},
+    {OURS(0, "tree"), FILTERS(REPORT_TREE, FILTER_TREE),
+     .help = "the call tree, from the matches down"},
+    {OURS(0, "callers"), SYMSPEC(select_report, FILTER_CALLERS), .report = REPORT_CALLERS,
+     .help = "the call tree upwards from the matches"},
+    {OURS(0, "task"), TAKES("NAME"), SETS(set_text, report.task),
+     .help = "only that task or interrupt"},
+    {OURS(0, "idle"), SYMSPEC(add_symspec, FILTER_IDLE), .help = "count the matches as idle too"},
+    {OURS(0, "no-inline"), FLAG(image.no_inline), .help = "no frames for inlined functions"},
+
+    {.heading = "Stack and size, from the image alone"},
+    {OURS(0, "stack-usage"), FILTERS(REPORT_STACK_USAGE, FILTER_STACK_ROOTS),
+     .help = "the worst-case stack of each root"},
+    {OURS(0, "calls"), TAKES("FILE"), SETS(set_text, report.calls_file),
+     .help = "the targets of calls through pointers"},
+    {OURS(0, "size"), SELECTS(REPORT_SIZE), .help = "what fills the flash and the RAM"},
+
+    {.heading = "Sampling a running board"},
+    {OURS(0, "attach"), TAKES("HOST:PORT"), SETS(set_text, attach),
+     .help = "sample through this GDB server"},
+    {OURS(0, "duration"), TAKES("SECONDS"), .apply = set_duration, .help = "for so long (10)"},
+    {OURS(0, "no-halt"), FLAG(no_halt), .help = "never stop the core; no stacks"},
+    {OURS(0, "save"), TAKES("FILE"), SETS(set_text, save_path),
+     .help = "keep all that was sampled or read"},
+
+    {.heading = "GNU gprof's reports"},
     {GNU('p', "flat-profile"), FILTERS(REPORT_FLAT, FILTER_FLAT),
      .help = "time and calls per function"},
     {GNU('P', "no-flat-profile"), FILTERS(REPORT_FLAT, FILTER_FLAT), .exclude = true,
@@ -338,6 +428,8 @@ static const struct option_entry table[] = {
      .help = "where to look for sources"},
 
     {.heading = "The profiles"},
+    {OURS(0, "input"), TAKES("KIND"), .apply = set_input, .choice = input_choice,
+     .help = "what a profile is, if it cannot say"},
     {OURS(0, "rate"), TAKES("HZ"), .apply = set_rate, .help = "the true sampling rate"},
     {OURS(0, "load-offset"), TAKES("N"), .apply = set_load_offset,
      .help = "run-time address less link-time address"},

@@ -1,5 +1,5 @@
 /* --help, --version and --list-isas. */
-#include "options.h"
+#include "src/cli/options/options.h"
 
 enum { HELP_COLUMN = 38 };
 

@@ -1,0 +1,50 @@
+/* From a recording to all that its reports share. */
+#include "run.h"
+
+#include <sys/ioctl.h>
+
+void figures_init(struct figures *figures, struct run *run, const struct recording *recording,
+                  unsigned needs, struct notices *notices)
+{
+    *figures = (struct figures){.options = run->options->report};
+    figures->context = (struct report_context){
+        .image = run->image,
+        .recording = recording,
+        .selection = run->selection,
+        .options = &figures->options,
+        .notices = notices,
+        .with_flat = run->wanted[REPORT_FLAT],
+        .with_graph = run->wanted[REPORT_GRAPH],
+    };
+    if (!needs)
+        return;
+    struct analysis_options options = run->options->analysis;
+    options.keep_addresses = needs & NEEDS_ADDRESSES;
+    analysis_init(&figures->analysis, run->image, run->calls, recording, &options);
+    analysis_assess(&figures->analysis, notices);
+    figures->context.analysis = &figures->analysis;
+
+    if (needs & NEEDS_GRAPH) {
+        graph_init(&figures->graph, &figures->analysis, run->selection);
+        figures->context.graph = &figures->graph;
+    }
+}
+
+void figures_deinit(struct figures *figures)
+{
+    if (figures->context.graph)
+        graph_deinit(&figures->graph);
+    analysis_deinit(&figures->analysis);
+}
+
+void figures_fit_terminal(struct figures *figures, int terminal)
+{
+    const char *no_colour = getenv("NO_COLOR"), *type = getenv("TERM");
+    figures->options.colour =
+        terminal >= 0 && !(no_colour && *no_colour) && !(type && strcmp(type, "dumb") == 0);
+    struct winsize size = {0};
+    if (terminal >= 0)
+        ioctl(terminal, TIOCGWINSZ, &size);
+    figures->options.columns = size.ws_col;
+    figures->options.rows = size.ws_row;
+}

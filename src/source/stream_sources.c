@@ -1,0 +1,93 @@
+/* Which source a stream is, and reading it under the eyes of the observer. */
+#include "src/source/stream_source.h"
+
+extern const struct stream_source address_list_source;
+
+/* The first that claims a stream gets it. */
+static const struct stream_source *const sources[] = {
+    &address_list_source,
+};
+
+/* A pause in a live stream is the time to look at what it has sent. */
+enum { PAUSE_MILLISECONDS = 50, ENOUGH_OF_A_TRACE = 4096 };
+
+const struct stream_source *stream_source_claiming(const struct stream *stream,
+                                                   const struct read_options *options, bool at_last)
+{
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if ((sources[i]->claims && sources[i]->claims(stream, options)) ||
+            (at_last && sources[i]->claims_at_last && sources[i]->claims_at_last(stream, options)))
+            return sources[i];
+    return NULL;
+}
+
+static const struct stream_source *fallback_for(enum input_kind input)
+{
+    for (size_t i = 0; i < COUNT_OF(sources) && input != INPUT_AUTO; i++)
+        if (sources[i]->fallback_for == input)
+            return sources[i];
+    return NULL;
+}
+
+static bool is_gmon_file(const struct stream *stream)
+{
+    return memcmp(stream->next, "gmon", 4) == 0 && memchr(stream->next + 4, 0, 4);
+}
+
+const struct stream_source *stream_source_recognise(struct stream *stream,
+                                                    const struct read_options *options)
+{
+    const struct stream_source *fallback = fallback_for(options->input);
+    size_t examined = 0;
+    while (examined < STREAM_HEAD_BYTES && !stream->ended) {
+        bool more = stream_fill(stream);
+        size_t held = stream_held(stream);
+        if (!options->image || (held >= 8 && is_gmon_file(stream)))
+            return NULL;
+        if (more && held < MIN(8 * examined, STREAM_HEAD_BYTES) &&
+            stream_wait(stream, PAUSE_MILLISECONDS))
+            continue;
+        const struct stream_source *source = stream_source_claiming(stream, options, false);
+        if (source)
+            return source;
+        if (fallback && (options->input != INPUT_TRACE || held >= ENOUGH_OF_A_TRACE))
+            break;
+        examined = held;
+    }
+    return fallback;
+}
+
+static void apply_rate(const struct stream_reading *reading)
+{
+    struct stack_table *stacks = &reading->recording->stacks;
+    if (reading->options->rate > 0 && !stacks->exact)
+        stack_table_set_rate(stacks, reading->options->rate);
+}
+
+static bool tell_observer(void *context, double fraction, uint64_t bytes)
+{
+    const struct stream_reading *reading = context;
+    const struct source_observer *observer = &reading->options->observer;
+    (void)bytes;
+    return observer->update(observer->context, reading->recording, fraction,
+                            reading->stream->is_live);
+}
+
+struct error *stream_source_read(const struct stream_source *source, struct stream_reading *reading)
+{
+    struct stream *stream = reading->stream;
+    const struct target *target = &reading->options->image->target;
+    stream->on_progress = reading->options->observer.update ? tell_observer : NULL;
+    stream->progress_context = reading;
+    struct error *error = source->read(reading);
+    apply_rate(reading);
+    *ARRAY_PUSH(&reading->recording->sources) =
+        (struct profile_source){.name = stream->name,
+                                .producer = source->name,
+                                .pointer_bytes = target->pointer_bytes,
+                                .big_endian = target->big_endian};
+    error = error_first(stream_close(stream), error);
+    if (error)
+        recording_deinit(reading->recording);
+    return error;
+}
