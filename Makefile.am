@@ -1,8 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla $(WERROR)
-# For src/program/objalloc_guard.c.
-AM_LDFLAGS = -Wl,--wrap=objalloc_free,--undefined=__wrap_objalloc_free
+AM_LDFLAGS = $(OBJALLOC_GUARD)
 ARFLAGS = cr
 
 include $(srcdir)/sources.am
@@ -24,7 +23,7 @@ BUILT_SOURCES = \
 	src/report/page/page.inc \
 	src/report/export/pprof.pb-c.c \
 	src/report/export/pprof.pb-c.h
-CLEANFILES = $(BUILT_SOURCES) $(opcodes_module) $(check_DATA) $(EXTRA_PROGRAMS)
+CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
 
 src/report/page/page.inc: $(page_files)
 	$(AM_V_GEN)$(MKDIR_P) src/report/page && \
@@ -34,25 +33,6 @@ src/report/page/page.inc: $(page_files)
 src/report/export/pprof.pb-c.c: src/report/export/pprof.proto
 	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/src/report/export/pprof.proto
 src/report/export/pprof.pb-c.h: src/report/export/pprof.pb-c.c ;
-
-## Where the disassembly looks for libopcodes; configure.ac says why it is not linked.
-
-if OPCODES_MODULE
-opcodes_module = nios-gprof-opcodes.so
-AM_CPPFLAGS += -DOPCODES_LIBRARIES='"$$ORIGIN/$(opcodes_module)", "$(pkglibdir)/$(opcodes_module)"'
-moduledir = $(pkglibdir)
-module_DATA = $(opcodes_module)
-$(opcodes_module): Makefile
-	$(AM_V_GEN)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-Bsymbolic -o $@ \
-		-Wl,-u,disassembler,-u,init_disassemble_info,-u,bfd_scan_arch \
-		$(OPCODES_LIBS) $(BFD_LIBS) -liberty -lz
-
-check_DATA = tests/property/$(opcodes_module)
-$(check_DATA): $(opcodes_module)
-	$(AM_V_at)$(MKDIR_P) $(@D) && ln -f $(opcodes_module) $@
-else
-AM_CPPFLAGS += -DOPCODES_LIBRARIES='"$(OPCODES_SONAME)"'
-endif
 
 ## What else is installed.
 

@@ -1,6 +1,6 @@
 #include "nios-gprof/base/memory.h"
+#include "nios-gprof/base/libiberty.h"
 
-#include <libiberty/libiberty.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "nios-gprof/base/text.h"
 
+#include "nios-gprof/base/libiberty.h"
 #include "nios-gprof/base/memory.h"
 
-#include <libiberty/libiberty.h>
 #include <stdint.h>
 
 char *text_copy(const char *text)

@@ -1,6 +1,8 @@
 /* Reads the image and sums the profiles, each checked against it. */
 #include "run.h"
 
+#include "nios-gprof/isa/machine.h"
+
 #include "nios-gprof/attribute/fit.h"
 
 #include <unistd.h>
@@ -13,13 +15,6 @@ static void go_without_image(struct run *run, const struct error *error)
         notice_add(&run->notices, "%s", error->message);
     else
         run->image_is_profile = options->image_named;
-}
-
-static struct error *no_scanner(const struct image *image)
-{
-    return error_with_hint(error_create("%s: there is no call scanner for its machine (%u)",
-                                        image->path, image->target.machine),
-                           "--list-isas shows those that --isa can choose");
 }
 
 struct error *run_load_image(struct run *run)
@@ -41,14 +36,12 @@ struct error *run_load_image(struct run *run)
     run->calls = call_index_create(run->image);
     error = selection_create(&run->selection, run->image, options->symspecs.items,
                              options->symspecs.count);
-    if (error || run->image->isa || !options->analysis.static_arcs)
-        return error;
-    error = no_scanner(run->image);
-    if (options->no_profile)
-        return error;
-    notice_add(&run->notices, "%s, so -c adds nothing", error->message);
-    error_destroy(error);
-    return NULL;
+    if (!error && !run->image->isa && options->analysis.static_arcs)
+        notice_add(&run->notices,
+                   "%s: there is no call scanner for %s, so the calls in its code are not known; "
+                   "--list-isas shows those that --isa can choose",
+                   run->image->path, machine_name(&run->image->target).text);
+    return error;
 }
 
 static struct error *place(struct run *run, struct recording *recording)

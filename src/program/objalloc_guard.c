@@ -1,6 +1,6 @@
 /* libbfd 2.46 frees a null arena whenever it closes a file. Its own libiberty allows that, but a
-   static libbfd is often linked with an older one, which crashes. Makefile.am has the linker send
-   those calls here. */
+   static libbfd is often linked with an older one, which crashes. In that case alone, configure has
+   the linker send those calls here. */
 struct objalloc;
 
 void checked_objalloc_free(struct objalloc *arena) __asm__("__wrap_objalloc_free");

@@ -3,16 +3,17 @@
 
 #include "src/program/symbols/symbols.h"
 
+#include "nios-gprof/base/libiberty.h"
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/base/text.h"
 
 #include <bfd.h>
 #include <elf.h>
-#include <libiberty/demangle.h>
 #include <sys/stat.h>
 
 struct object_file {
     bfd *handle;
+    bfd *native;       /* NULL until needed */
     asymbol **symbols; /* NULL until needed */
     size_t symbol_count;
 };
@@ -60,7 +61,7 @@ static const char *back_end_for(const struct target *target)
 }
 
 /* Leaves in `*candidate` a back end to try if several would do. */
-static bfd *open_as(struct image *image, const char *back_end, const char **candidate)
+static bfd *try_back_end(const struct image *image, const char *back_end, const char **candidate)
 {
     bfd *handle = bfd_openr_iovec(image->path, back_end, open_bytes, &image->state->file,
                                   read_bytes, NULL, measure_bytes);
@@ -76,6 +77,14 @@ static bfd *open_as(struct image *image, const char *back_end, const char **cand
     }
     bfd_close(handle);
     return NULL;
+}
+
+/* Without `back_end`, through any that recognises the file. */
+static bfd *open_as(const struct image *image, const char *back_end)
+{
+    const char *candidate = NULL;
+    bfd *handle = try_back_end(image, back_end, &candidate);
+    return !handle && candidate ? try_back_end(image, candidate, &candidate) : handle;
 }
 
 static void describe_other_target(struct image *image, bfd *handle)
@@ -153,10 +162,7 @@ struct error *object_file_open(struct image *image)
         return error_create("the libbfd in use is not the one that this program was built with");
     bfd_set_error_handler(ignore_remark);
 
-    const char *candidate = NULL;
-    bfd *handle = open_as(image, back_end_for(&image->target), &candidate);
-    if (!handle && candidate)
-        handle = open_as(image, candidate, &candidate);
+    bfd *handle = open_as(image, back_end_for(&image->target));
     if (!handle)
         return not_an_image(image);
     image->state->object = NEW_ZEROED(struct object_file, 1);
@@ -171,11 +177,22 @@ struct error *object_file_open(struct image *image)
     return NULL;
 }
 
+bfd *object_file_native(const struct image *image)
+{
+    struct object_file *object = image->state->object;
+    if (!object->native)
+        object->native = open_as(image, NULL);
+    return object->native && bfd_get_arch(object->native) != bfd_arch_unknown ? object->native
+                                                                              : NULL;
+}
+
 void object_file_close(struct object_file *object)
 {
     if (!object)
         return;
     bfd_close(object->handle);
+    if (object->native)
+        bfd_close(object->native);
     free(object->symbols);
     free(object);
 }

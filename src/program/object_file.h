@@ -6,6 +6,8 @@
 
 MUST_CHECK struct error *object_file_open(struct image *image);
 void object_file_close(struct object_file *object);
+/* The file through its machine's own back end, or NULL if this libbfd has none. */
+struct bfd *object_file_native(const struct image *image);
 void object_file_read_symbols(struct image *image);
 char *object_file_debug_path(const struct image *image);
 bool object_file_has_lines(const struct image *image);

@@ -121,18 +121,17 @@ class DisassemblyTest(harness.TestCase):
         self.assertIn("zoo.c:6\n", run.stdout)
         self.assertIn("zoo.c: cannot find this source file", run.stderr)
 
-    def test_an_unknown_instruction_set_is_an_error(self):
-        self.elf.machine = harness.EM_NONE
-        self.assertIn("not a known instruction set",
-                      self.refusal("--disassemble", *self.inputs({0x1000: 1})))
+    def test_an_unknown_instruction_set_is_shown_as_bytes(self):
+        self.elf.machine = 141
+        run = self.run_program("-b", "--disassemble", *self.inputs({0x1000: 1}))
+        self.assertIn("does not know C2000", run.stderr)
+        self.assertEqual(rows(run.stdout)[0x1000][1], ".byte 0x3a")
 
     def assert_like_objdump(self, image, theirs):
         """Compares the instructions, but not the names and comments after them."""
         def bare(text):
             return "".join(re.split(r" <| ; |[@#!] |//", " ".join(text.split()) + " ")[0].split())
-        run = self.run_program("-b", "--disassemble", "--no-profile", image, status=None)
-        if re.search("libopcodes", run.stderr):
-            self.skipTest(run.stderr.splitlines()[0])
+        run = self.run_program("-b", "--disassemble", "--no-profile", image)
         ours = {address: bare(text) for address, (_, text) in rows(run.stdout).items()
                 if "bytes of data" not in text}
         expected = {int(address, 16): bare(text)
@@ -146,7 +145,8 @@ class DisassemblyTest(harness.TestCase):
 
     def test_libopcodes_is_set_up_as_objdump_does(self):
         for name in ("aarch64-big", "arm", "arm-be8", "arm-be32", "i386", "mips-little", "mips-r6",
-                     "powerpc", "riscv32", "riscv64", "sparc", "sparc64", "x86-64", "alpha"):
+                     "powerpc", "riscv32", "riscv64", "sparc", "sparc64", "x86-64", "alpha",
+                     "../images/bit-manipulation"):
             image = harness.TESTDATA / "isa" / f"{name}.elf"
             theirs = subprocess.run([self.need("objdump"), "-dz", "--no-show-raw-insn", image],
                                     capture_output=True, text=True)

@@ -33,9 +33,6 @@ class Images(harness.TestCase):
 
     def test_pe(self):
         for name in ("pe32.exe", "pe64.exe"):
-            if "not an executable" in self.run_program("--no-profile", IMAGES / name,
-                                                       status=None).stderr:
-                self.skipTest("this libbfd does not read PE")
             self.check(IMAGES / name)
 
     def test_windows_paths(self):

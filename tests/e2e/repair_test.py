@@ -230,7 +230,7 @@ class StaticArcs(firmware.TestCase):
         files = self.files(elf, arcs=[(elf["main"] + 4, elf["leaf"] + 4, 3)])
         self.assertIn("no call scanner", self.run_program("-c", *files).stderr)
         self.assertEqual(self.arcs("-c", *files), {("main", "leaf"): 3})
-        self.assertIn("no call scanner", self.refusal("--no-profile", files[0]))
+        self.assertIn("no call scanner", self.run_program("--no-profile", files[0]).stderr)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import harness
 LAYERS = ["base", "isa", "program", "recording", "source", "attribute", "view", "report", "cli"]
 ADAPTERS = {
     "bfd.h": r"src/program/object_file\.c|src/source/memory/hex_records\.c",
-    "dis-asm.h": r"src/report/disassembly/printer\.c",
+    "dis-asm.h": r"src/program/disassembler\.c",
     "gelf.h": r"src/program/elf_\w+\.c",
     "elfutils/libdw.h": r"src/program/dwarf/.*",
     "jansson.h": r"src/report/export/json/.*",

@@ -1,10 +1,10 @@
-/* Every scanner and printer on random bytes and on spans cut short. Each span is an allocation of
-   its own, so AddressSanitizer sees a read past its end. */
+/* Every scanner and disassembler on random bytes and on spans cut short. Each span is an allocation
+   of its own, so AddressSanitizer sees a read past its end. */
 #include "tests/support/test.h"
 
 #include "isa/x86_decode.h"
+#include "nios-gprof/program/disassembler.h"
 #include "nios-gprof/program/image.h"
-#include "src/report/disassembly/printer.h"
 
 #include <elf.h>
 
@@ -186,18 +186,18 @@ TEST(real_code_may_end_at_any_byte)
     }
 }
 
-static void print_span(struct printer *printer, const struct code_span *span)
+static void print_span(struct disassembler *disassembler, const struct code_span *span)
 {
     for (size_t offset = 0; offset < span->size;) {
         struct instruction_text text;
-        size_t size = printer_print(printer, span, offset, &text);
+        size_t size = disassembler_print(disassembler, span, offset, &text);
         assert_in_range(size, 1, span->size - offset);
         assert_in_range(strlen(text.text), MAX(text.address_end, 1), sizeof text.text - 1);
         offset += size;
     }
 }
 
-TEST(printers_cover_every_byte_once)
+TEST(disassemblers_cover_every_byte_once)
 {
     for (size_t i = 0; isa_at(i); i++) {
         const struct isa *isa = isa_at(i);
@@ -206,11 +206,10 @@ TEST(printers_cover_every_byte_once)
             struct sample sample;
             sample_init(&sample, isa, &seed);
             sample.target.flags = 0;
-            struct printer *printer = printer_create(isa, &sample.target);
-            assert_true(printer || !isa->print);
-            for (size_t j = 0; printer && j < sample.code.span_count; j++)
-                print_span(printer, &sample.spans[j]);
-            printer_destroy(printer);
+            struct disassembler *disassembler = disassembler_create(isa, &sample.target);
+            for (size_t j = 0; j < sample.code.span_count; j++)
+                print_span(disassembler, &sample.spans[j]);
+            disassembler_destroy(disassembler);
             sample_deinit(&sample);
         }
     }
@@ -236,9 +235,7 @@ TEST(x86_lengths_agree_with_libopcodes)
     for (uint64_t long_mode = 0, seed = 0; long_mode < 2; long_mode++) {
         const struct target target = {.machine = long_mode ? EM_X86_64 : EM_386,
                                       .pointer_bytes = long_mode ? 8 : 4};
-        struct printer *printer = printer_create(isa_for_target(&target), &target);
-        if (!printer)
-            skip();
+        struct disassembler *disassembler = disassembler_create(isa_for_target(&target), &target);
         for (int round = 0; round < 40 * ROUNDS; round++) {
             uint8_t bytes[16];
             for (size_t i = 0; i < sizeof bytes; i++) {
@@ -248,15 +245,15 @@ TEST(x86_lengths_agree_with_libopcodes)
             }
             struct instruction_text text;
             struct x86_instruction decoded;
-            size_t size =
-                printer_print(printer, &(struct code_span){bytes, sizeof bytes, 0, 0}, 0, &text);
+            size_t size = disassembler_print(
+                disassembler, &(struct code_span){bytes, sizeof bytes, 0, 0}, 0, &text);
             if (!is_comparable(bytes, size, text.text))
                 continue;
             if (!x86_decode(bytes, sizeof bytes, long_mode, &decoded) || decoded.length != size)
                 fail_msg("%s is %zu bytes long, not %u", text.text, size, decoded.length);
             compared++;
         }
-        printer_destroy(printer);
+        disassembler_destroy(disassembler);
     }
     assert_true(compared > 40 * (size_t)ROUNDS);
 }
@@ -267,7 +264,7 @@ int main(void)
         cmocka_unit_test(sites_are_in_order_and_within_the_code),
         cmocka_unit_test(any_bytes_may_be_searched_for_numbers),
         cmocka_unit_test(real_code_may_end_at_any_byte),
-        cmocka_unit_test(printers_cover_every_byte_once),
+        cmocka_unit_test(disassemblers_cover_every_byte_once),
         cmocka_unit_test(x86_lengths_agree_with_libopcodes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

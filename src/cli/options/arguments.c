@@ -2,9 +2,9 @@
 #include "src/cli/options/options.h"
 
 #include "nios-gprof/base/input.h"
+#include "nios-gprof/base/libiberty.h"
 #include "nios-gprof/base/text.h"
 
-#include <libiberty/libiberty.h>
 #include <unistd.h>
 
 enum { MAX_FILES = 1000, MAX_NESTING = 16, MAX_ARGUMENTS = 1 << 20, SIZE_LIMIT = 16 << 20 };

@@ -3,9 +3,8 @@
 #include "src/program/object_file.h"
 #include "src/program/state.h"
 
+#include "nios-gprof/base/libiberty.h"
 #include "nios-gprof/base/text.h"
-
-#include <libiberty/demangle.h>
 
 static struct error *unknown_style(const char *style)
 {

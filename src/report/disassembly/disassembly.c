@@ -1,5 +1,7 @@
 /* The annotated disassembly: which functions it lists, and in what order. */
 #include "src/report/disassembly/function_listing.h"
+
+#include "nios-gprof/isa/machine.h"
 #include "src/report/gprof/style.h"
 
 /* A function is hot if it has this percentage of the samples, or is among the hottest few. */
@@ -105,13 +107,16 @@ static const char explanation[] =
 static struct error *write_disassembly(struct report_context *context, struct output *output)
 {
     const struct image *image = context->image;
-    struct printer *printer;
-    struct error *error = printer_open(&printer, image->isa, &image->target, image->path);
-    if (error)
-        return error;
+    struct disassembler *disassembler = disassembler_for_image(image);
+    if (!disassembler_knows_machine(disassembler))
+        notice_add(context->notices,
+                   "%s: the libopcodes that this program was built with does not know %s, so the "
+                   "instructions are shown as bytes",
+                   image->path, image->isa ? image->isa->name : machine_name(&image->target).text);
 
     struct candidates candidates = {0};
-    struct function_lister lister = {.context = context, .output = output, .printer = printer};
+    struct function_lister lister = {
+        .context = context, .output = output, .disassembler = disassembler};
     choose(&candidates, context);
     if (candidates.count == 0)
         notice_add(context->notices, "there is nothing to disassemble: no function with code in "
@@ -124,7 +129,7 @@ static struct error *write_disassembly(struct report_context *context, struct ou
 
     function_lister_deinit(&lister);
     free(candidates.items);
-    printer_destroy(printer);
+    disassembler_destroy(disassembler);
     return NULL;
 }
 

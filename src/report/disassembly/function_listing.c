@@ -260,7 +260,7 @@ static void list_extent(struct function_lister *lister, uint32_t index)
             LOWER_BOUND(analysis->sites.items, analysis->sites.count, address, extent->start),
     };
 
-    instruction_rows_load(&lister->rows, analysis, lister->printer, extent);
+    instruction_rows_load(&lister->rows, analysis, lister->disassembler, extent);
     for (size_t i = 0; i < lister->rows.count; i++) {
         const struct instruction_row *row = &lister->rows.items[i];
         if (!row->is_data)

@@ -15,7 +15,7 @@ struct quoted_source {
 struct function_lister {
     struct report_context *context;
     struct output *output;
-    struct printer *printer;
+    struct disassembler *disassembler;
 
     struct instruction_rows rows;
     ARRAY(struct quoted_source) sources; /* by the index of their file */

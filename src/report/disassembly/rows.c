@@ -13,13 +13,13 @@ static void add_data(struct instruction_rows *rows, uint64_t start, uint64_t end
     instruction_append(&row->text, "(%" PRIu64 " bytes of data)", end - start);
 }
 
-static void add_instructions(struct instruction_rows *rows, struct printer *printer,
+static void add_instructions(struct instruction_rows *rows, struct disassembler *disassembler,
                              const struct code_span *span)
 {
     for (size_t offset = 0; offset < span->size;) {
         struct instruction_row *row = ARRAY_PUSH(rows);
         *row = (struct instruction_row){.address = span->address + offset};
-        offset += printer_print(printer, span, offset, &row->text);
+        offset += disassembler_print(disassembler, span, offset, &row->text);
         row->end = span->address + offset;
     }
 }
@@ -47,7 +47,7 @@ static void add_samples(struct instruction_rows *rows, const struct analysis *an
 }
 
 void instruction_rows_load(struct instruction_rows *rows, const struct analysis *analysis,
-                           struct printer *printer, const struct extent *extent)
+                           struct disassembler *disassembler, const struct extent *extent)
 {
     struct code code = image_code(analysis->image, extent->start, extent->end, &rows->spans);
     uint64_t next = extent->start;
@@ -55,7 +55,7 @@ void instruction_rows_load(struct instruction_rows *rows, const struct analysis 
     for (size_t i = 0; i < code.span_count; i++) {
         const struct code_span *span = &code.spans[i];
         add_data(rows, next, span->address);
-        add_instructions(rows, printer, span);
+        add_instructions(rows, disassembler, span);
         next = span->address + span->size;
     }
     add_data(rows, next, extent->end);

@@ -3,7 +3,7 @@
 #define NIOS_GPROF_DISASSEMBLY_ROWS_H
 
 #include "nios-gprof/attribute/analysis.h"
-#include "src/report/disassembly/printer.h"
+#include "nios-gprof/program/disassembler.h"
 
 struct instruction_row {
     uint64_t address, end;
@@ -24,7 +24,7 @@ struct instruction_rows {
 };
 
 void instruction_rows_load(struct instruction_rows *rows, const struct analysis *analysis,
-                           struct printer *printer, const struct extent *extent);
+                           struct disassembler *disassembler, const struct extent *extent);
 void instruction_rows_deinit(struct instruction_rows *rows);
 
 #endif

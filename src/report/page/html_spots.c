@@ -125,7 +125,7 @@ static void put_lines(struct json_writer *writer, const struct hot_spots *lines,
 
 struct decoder {
     const struct analysis *analysis;
-    struct printer *printer; /* NULL if there is none for the target */
+    struct disassembler *disassembler;
     struct instruction_rows rows;
     uint32_t extent; /* the one in `rows`, or NO_INDEX */
     uint64_t bytes_left;
@@ -135,11 +135,11 @@ static bool decode_around(struct decoder *decoder, uint64_t address)
 {
     const struct image *image = decoder->analysis->image;
     uint32_t index = image_extent_at(image, address);
-    if (!decoder->printer || index == NO_INDEX)
+    if (index == NO_INDEX || !disassembler_knows_machine(decoder->disassembler))
         return false;
     const struct extent *extent = &image->extents[index];
     if (index != decoder->extent && extent->end - extent->start <= decoder->bytes_left) {
-        instruction_rows_load(&decoder->rows, decoder->analysis, decoder->printer, extent);
+        instruction_rows_load(&decoder->rows, decoder->analysis, decoder->disassembler, extent);
         decoder->extent = index;
         decoder->bytes_left -= extent->end - extent->start;
     }
@@ -181,7 +181,7 @@ static void put_bins(struct json_writer *writer, const struct analysis *analysis
 {
     const struct image *image = analysis->image;
     struct decoder decoder = {.analysis = analysis,
-                              .printer = printer_create(image->isa, &image->target),
+                              .disassembler = disassembler_for_image(image),
                               .extent = NO_INDEX,
                               .bytes_left = DECODED_BYTES};
     struct output text;
@@ -199,7 +199,7 @@ static void put_bins(struct json_writer *writer, const struct analysis *analysis
     }
     output_discard(&text);
     instruction_rows_deinit(&decoder.rows);
-    printer_destroy(decoder.printer);
+    disassembler_destroy(decoder.disassembler);
 }
 
 void html_put_spots(struct json_writer *writer, const struct ledger *ledger,

@@ -1,0 +1,163 @@
+/* The adapter for libopcodes. */
+#include "nios-gprof/program/disassembler.h"
+
+#include "src/program/object_file.h"
+
+#include <dis-asm.h>
+
+struct disassembler {
+    const struct isa *isa; /* may be NULL */
+    const struct target *target;
+    bfd *file; /* through its machine's own back end, which reads its attributes; or NULL */
+
+    char mode;                /* that libopcodes is set up for */
+    disassembler_ftype print; /* NULL if it is not */
+    struct disassemble_info info;
+    char options[64]; /* a copy, as libopcodes may write to it */
+};
+
+PRINTF_LIKE(2) static int append(void *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    instruction_append_list(text, format, arguments);
+    va_end(arguments);
+    return 0;
+}
+
+#ifdef OPCODES_WITHOUT_STYLES /* before binutils 2.39 */
+#define APPENDERS append
+#else
+#define APPENDERS append, append_styled
+
+PRINTF_LIKE(3)
+static int append_styled(void *text, enum disassembler_style style, const char *format, ...)
+{
+    (void)style;
+    va_list arguments;
+    va_start(arguments, format);
+    instruction_append_list(text, format, arguments);
+    va_end(arguments);
+    return 0;
+}
+#endif
+
+static void append_address(bfd_vma address, struct disassemble_info *info)
+{
+    const struct disassembler *self = info->application_data;
+    instruction_append_address(info->stream,
+                               self->target->pointer_bytes == 8 ? address : (uint32_t)address);
+}
+
+static void ignore_memory_error(int status, bfd_vma address, struct disassemble_info *info)
+{
+    (void)status, (void)address, (void)info;
+}
+
+static void close_opcodes(struct disassembler *self)
+{
+    if (self->print)
+        disassemble_free_target(&self->info);
+    self->print = NULL;
+}
+
+static void open_opcodes(struct disassembler *self, char mode)
+{
+    struct opcodes_setup setup = {.big_endian = self->target->big_endian};
+    const bfd_arch_info_type *own = self->file ? bfd_get_arch_info(self->file) : NULL;
+    const bfd_arch_info_type *machine = self->isa ? NULL : own;
+    if (self->isa && self->isa->opcodes)
+        setup = self->isa->opcodes(self->target, mode);
+    if (setup.architecture)
+        machine = bfd_scan_arch(setup.architecture);
+    self->mode = mode;
+    if (!machine)
+        return;
+    /* --isa may have chosen another machine than the file's. */
+    bfd *file = own && own->arch == machine->arch ? self->file : NULL;
+    if (file && own->bits_per_address == machine->bits_per_address && !own->the_default)
+        machine = own;
+    self->print = disassembler(machine->arch, setup.big_endian, machine->mach, file);
+    if (!self->print)
+        return;
+
+    struct disassemble_info *info = &self->info;
+    init_disassemble_info(info, NULL, APPENDERS);
+    info->application_data = self;
+    info->arch = machine->arch;
+    info->mach = machine->mach;
+    info->endian = info->endian_code = setup.big_endian ? BFD_ENDIAN_BIG : BFD_ENDIAN_LITTLE;
+    info->print_address_func = append_address;
+    info->memory_error_func = ignore_memory_error;
+    /* Some machines find the file's attributes by way of a section. */
+    for (asection *at = file ? file->sections : NULL; at && !info->section; at = at->next)
+        info->section = at->flags & SEC_CODE ? at : NULL;
+    if (setup.options) {
+        snprintf(self->options, sizeof self->options, "%s", setup.options);
+        info->disassembler_options = self->options;
+    }
+    disassemble_init_for_target(info);
+}
+
+static struct disassembler *create(const struct isa *isa, const struct target *target, bfd *file)
+{
+    struct disassembler *self = NEW_ARRAY(struct disassembler, 1);
+    *self = (struct disassembler){.isa = isa, .target = target, .file = file};
+    open_opcodes(self, 0);
+    return self;
+}
+
+struct disassembler *disassembler_create(const struct isa *isa, const struct target *target)
+{
+    return create(isa, target, NULL);
+}
+
+struct disassembler *disassembler_for_image(const struct image *image)
+{
+    return create(image->isa, &image->target, object_file_native(image));
+}
+
+bool disassembler_knows_machine(const struct disassembler *self)
+{
+    return self->print || (self->isa && self->isa->print);
+}
+
+void disassembler_destroy(struct disassembler *self)
+{
+    close_opcodes(self);
+    free(self);
+}
+
+static size_t print_with_opcodes(struct disassembler *self, const struct code_span *span,
+                                 size_t offset, struct instruction_text *text)
+{
+    /* It takes the bytes as writable, but only reads them. */
+    struct disassemble_info *info = &self->info;
+    info->buffer = (bfd_byte *)span->bytes;
+    info->buffer_vma = span->address;
+    info->buffer_length = span->size;
+    info->stream = text;
+    int size = self->print(span->address + offset, info);
+    return size > 0 ? (size_t)size : 0;
+}
+
+size_t disassembler_print(struct disassembler *self, const struct code_span *span, size_t offset,
+                          struct instruction_text *text)
+{
+    if (span->mode != self->mode) {
+        close_opcodes(self);
+        open_opcodes(self, span->mode);
+    }
+    size_t left = span->size - offset, size = 0;
+    *text = (struct instruction_text){0};
+    if (self->print)
+        size = print_with_opcodes(self, span, offset, text);
+    else if (self->isa && self->isa->print)
+        size = self->isa->print(self->target, span, offset, text);
+    if (size > 0 && size <= left && text->text[0])
+        return size;
+
+    *text = (struct instruction_text){0};
+    instruction_append(text, ".byte\t0x%02x", span->bytes[offset]);
+    return 1;
+}
