@@ -17,12 +17,14 @@ EXTRA_nios_gprof_DEPENDENCIES = Makefile
 noinst_LIBRARIES = libnios-gprof.a
 nodist_libnios_gprof_a_SOURCES = $(BUILT_SOURCES)
 
-## Generated sources: the HTML export's page as a list of bytes, and pprof's messages.
+## Generated sources: the HTML export's page as a list of bytes, and protocol buffers.
 
 BUILT_SOURCES = \
 	src/report/page/page.inc \
 	src/report/export/pprof.pb-c.c \
-	src/report/export/pprof.pb-c.h
+	src/report/export/pprof.pb-c.h \
+	src/source/saved/saved.pb-c.c \
+	src/source/saved/saved.pb-c.h
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
 
 src/report/page/page.inc: $(page_files)
@@ -30,9 +32,11 @@ src/report/page/page.inc: $(page_files)
 	$(SHELL) $(srcdir)/src/report/page/web/embed $(srcdir)/src/report/page/web >$@.tmp && \
 	mv $@.tmp $@
 
-src/report/export/pprof.pb-c.c: src/report/export/pprof.proto
-	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/src/report/export/pprof.proto
+SUFFIXES = .proto .pb-c.c
+.proto.pb-c.c:
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/$*.proto
 src/report/export/pprof.pb-c.h: src/report/export/pprof.pb-c.c ;
+src/source/saved/saved.pb-c.h: src/source/saved/saved.pb-c.c ;
 
 ## What else is installed.
 
@@ -120,6 +124,7 @@ EXTRA_DIST = \
 	src/report/page/web/lint \
 	src/report/page/web/tsconfig.json \
 	src/report/export/pprof.proto \
+	src/source/saved/saved.proto \
 	testdata \
 	tests/bench \
 	tests/firmware \

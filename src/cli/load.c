@@ -47,7 +47,7 @@ struct error *run_load_image(struct run *run)
 static struct error *place(struct run *run, struct recording *recording)
 {
     const struct options *options = run->options;
-    if (!run->image)
+    if (!run->image || recording->is_placed)
         return NULL;
     if (options->read.load_offset)
         recording_shift(recording, options->read.load_offset, run->image->target.pointer_bytes);

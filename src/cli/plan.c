@@ -20,7 +20,8 @@ static const char *const report_names[TEXT_REPORT_COUNT] = {
 
 bool options_want_only_info(const struct options *options)
 {
-    return options->wanted[REPORT_INFO] && options_count_requests(options) == 1;
+    return options->wanted[REPORT_INFO] && !options->save_path &&
+           options_count_requests(options) == 1;
 }
 
 static void want_defaults(struct run *run)

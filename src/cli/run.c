@@ -28,7 +28,8 @@ static void run_deinit(struct run *run)
 static struct error *report(const struct options *options, bool *over_budget)
 {
     static struct error *(*const stages[])(struct run *) = {
-        run_plan_outputs, run_load_image, run_load_profiles, run_plan_reports, analyse, run_write,
+        run_plan_outputs, run_load_image, run_load_profiles, run_save,
+        run_plan_reports, analyse,        run_write,
     };
     struct run run = {.options = options};
     struct error *error = NULL;

@@ -63,6 +63,7 @@ void figures_deinit(struct figures *figures);
 void figures_fit_terminal(struct figures *figures, int terminal);
 
 /* write.c */
+MUST_CHECK struct error *run_save(struct run *run);
 MUST_CHECK struct error *run_write(struct run *run);
 void run_show_notices(struct run *run);
 

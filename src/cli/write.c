@@ -42,6 +42,21 @@ static struct error *write_sum(struct run *run)
     return finish(&output, error);
 }
 
+struct error *run_save(struct run *run)
+{
+    if (!run->options->save_path)
+        return NULL;
+    progress_enter(&run->progress, "saving the profile", 1, 1);
+    struct output output;
+    struct error *error = output_open(&output, run->options->save_path);
+    if (error)
+        return error;
+    error = refuse_terminal(&output, "a saved profile");
+    if (!error)
+        recording_save(&run->recording, run->image, &run->notices, &output);
+    return finish(&output, error);
+}
+
 /* A terminal shows notices best below the report. The reader of a pipe may end the run early, or
    be a pager that owns the screen, so it gets them first. */
 static void make_way(struct run *run, const struct output *output)

@@ -34,6 +34,9 @@ void recording_deinit(struct recording *recording)
     free(recording->blocks.items);
     stack_table_deinit(&recording->stacks);
     free(recording->sources.items);
+    for (size_t i = 0; i < recording->owned_texts.count; i++)
+        free(recording->owned_texts.items[i]);
+    free(recording->owned_texts.items);
     *recording = (struct recording){0};
 }
 
@@ -115,12 +118,15 @@ struct error *recording_merge(struct recording *into, struct recording *from)
     ABSORB(into, from, blocks);
     for (size_t i = 0; i < from->sources.count; i++)
         *ARRAY_PUSH(&into->sources) = from->sources.items[i];
+    for (size_t i = 0; i < from->owned_texts.count; i++)
+        *ARRAY_PUSH(&into->owned_texts) = from->owned_texts.items[i];
     for (size_t i = 0; i < from->histograms.count; i++)
         *ARRAY_PUSH(&into->histograms) = from->histograms.items[i];
     if (into->histograms.count >= 2 * into->settled_histograms)
         settle_histograms(into);
 
     free(from->sources.items);
+    free(from->owned_texts.items);
     free(from->histograms.items);
     *from = (struct recording){0};
     return NULL;
@@ -133,6 +139,15 @@ void recording_finish(struct recording *recording)
         SETTLE(&recording->histograms.items[i], bins);
     SETTLE(recording, arcs);
     SETTLE(recording, blocks);
+}
+
+void recording_set_rate(struct recording *recording, double rate)
+{
+    for (size_t i = 0; i < recording->histograms.count; i++)
+        recording->histograms.items[i].rate = rate;
+    recording->settled_histograms = 0;
+    if (!recording->stacks.exact)
+        stack_table_set_rate(&recording->stacks, rate);
 }
 
 void recording_shift(struct recording *recording, uint64_t offset, unsigned pointer_bytes)

@@ -1,6 +1,7 @@
 #include "nios-gprof/source/source.h"
 
 #include "src/source/envelope.h"
+#include "src/source/saved/saved.h"
 #include "src/source/stream_source.h"
 
 struct error *recording_read(struct recording *recording, const char *path,
@@ -19,7 +20,9 @@ struct error *recording_read(struct recording *recording, const char *path,
     error = input_from_stream(&input, &stream, MAX_FILE_BYTES);
     if (error)
         return error;
-    error = recording_read_among(recording, &input, all_envelopes, options, notices);
+    error = is_saved_profile(input.bytes, input.size)
+                ? saved_read(recording, &input, options, notices)
+                : recording_read_among(recording, &input, all_envelopes, options, notices);
     input_close(&input);
     return error;
 }

@@ -1,6 +1,8 @@
 /* Which source a stream is, and reading it under the eyes of the observer. */
 #include "src/source/stream_source.h"
 
+#include "src/source/saved/saved.h"
+
 extern const struct stream_source address_list_source;
 
 /* The first that claims a stream gets it. */
@@ -29,9 +31,11 @@ static const struct stream_source *fallback_for(enum input_kind input)
     return NULL;
 }
 
-static bool is_gmon_file(const struct stream *stream)
+static bool is_binary_profile(const struct stream *stream)
 {
-    return memcmp(stream->next, "gmon", 4) == 0 && memchr(stream->next + 4, 0, 4);
+    size_t held = stream_held(stream);
+    return is_saved_profile(stream->next, held) ||
+           (held >= 8 && memcmp(stream->next, "gmon", 4) == 0 && memchr(stream->next + 4, 0, 4));
 }
 
 const struct stream_source *stream_source_recognise(struct stream *stream,
@@ -42,7 +46,7 @@ const struct stream_source *stream_source_recognise(struct stream *stream,
     while (examined < STREAM_HEAD_BYTES && !stream->ended) {
         bool more = stream_fill(stream);
         size_t held = stream_held(stream);
-        if (!options->image || (held >= 8 && is_gmon_file(stream)))
+        if (!options->image || is_binary_profile(stream))
             return NULL;
         if (more && held < MIN(8 * examined, STREAM_HEAD_BYTES) &&
             stream_wait(stream, PAUSE_MILLISECONDS))
@@ -55,13 +59,6 @@ const struct stream_source *stream_source_recognise(struct stream *stream,
         examined = held;
     }
     return fallback;
-}
-
-static void apply_rate(const struct stream_reading *reading)
-{
-    struct stack_table *stacks = &reading->recording->stacks;
-    if (reading->options->rate > 0 && !stacks->exact)
-        stack_table_set_rate(stacks, reading->options->rate);
 }
 
 static bool tell_observer(void *context, double fraction, uint64_t bytes)
@@ -80,7 +77,8 @@ struct error *stream_source_read(const struct stream_source *source, struct stre
     stream->on_progress = reading->options->observer.update ? tell_observer : NULL;
     stream->progress_context = reading;
     struct error *error = source->read(reading);
-    apply_rate(reading);
+    if (reading->options->rate > 0)
+        recording_set_rate(reading->recording, reading->options->rate);
     *ARRAY_PUSH(&reading->recording->sources) =
         (struct profile_source){.name = stream->name,
                                 .producer = source->name,

@@ -65,6 +65,10 @@ struct recording {
     char unit[16]; /* "seconds", "bytes"; printable; empty without a histogram */
     char unit_letter;
     bool calls_incomplete; /* the runtime ran out of room, so counts are lower bounds */
+    /* Its addresses are the image's own, and it is known to be that image's. Not kept by a merge.
+     */
+    bool is_placed;
+    ARRAY(char *) owned_texts; /* that `sources` point to */
     /* Private to src/recording: how many leading items of each array are in order already. */
     size_t settled_histograms, settled_arcs, settled_blocks;
 };
@@ -74,6 +78,8 @@ void recording_deinit(struct recording *recording);
    merges. Fails if their units differ. */
 MUST_CHECK struct error *recording_merge(struct recording *into, struct recording *from);
 void recording_finish(struct recording *recording);
+/* Replaces the rate of all that was sampled. */
+void recording_set_rate(struct recording *recording, double rate);
 /* Subtracts a load offset from every address, wrapping at the given pointer size. Finishes the
    profile. */
 void recording_shift(struct recording *recording, uint64_t offset, unsigned pointer_bytes);

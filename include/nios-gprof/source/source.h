@@ -42,4 +42,8 @@ MUST_CHECK struct error *recording_read(struct recording *recording, const char 
 MUST_CHECK struct error *gmon_write(const struct recording *recording, const struct target *target,
                                     enum gmon_layout layout, struct output *output);
 
+/* Writes all of a finished recording, with the image's identity and the notices of its reading. */
+void recording_save(const struct recording *recording, const struct image *image,
+                    const struct notices *notices, struct output *output);
+
 #endif

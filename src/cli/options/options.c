@@ -183,6 +183,8 @@ static struct error *check_combination(const struct options *options)
             "keep its samples with --save, and name that file beside the others");
     if (options->report.calls_file && !options->wanted[REPORT_STACK_USAGE])
         return error_create("--calls needs --stack-usage");
+    if (options->save_path && strcmp(options->save_path, "-") == 0)
+        return error_create("--save needs a file, since the reports go to standard output");
     if (options->no_profile && options->save_path)
         return error_create("--save needs a profile, so it cannot go with --no-profile");
     if (options->no_profile && options->profiles_named)
