@@ -109,6 +109,40 @@ class SymspecTest(harness.TestCase):
         for symspec in ("int", "const", "Box", "n"):
             self.refusal(f"-p{symspec}")
 
+    def test_wildcards_in_names_and_paths(self):
+        self.install_drivers()
+        for symspec, names in [
+                ("*_open", ["spi_open", "uart_open"]), ("emit?e[a-z]", ["emitter"]),
+                ("e*t", ["emit", "emit.part.0"]), ("__emit_*", ["emit"]),
+                ("s*/*.c:*_open", ["spi_open"]), ("uart/*", ["init", "uart_open"]),
+                ("/src/*:i*", ["init", "init"]), ("L*.C", ["emit", "emit.part.0"])]:
+            self.assertEqual(self.chosen(symspec), names, symspec)
+        self.assertEqual(self.run_program("-C", "-k", "s*_open/*").stdout,
+                         "/src/uart/drv.c:1: (init:0x1000) 1 executions\n")
+        for symspec in ("*_close", "s*.c"):
+            self.assertIn(symspec, self.refusal(f"-p{symspec}"))
+
+    def test_wildcards_and_short_names_in_cxx(self):
+        self.install_cxx()
+        size, less = "Box<int>::size() const", "Vec::operator<(int)"
+        for symspec, names in [
+                ("Box::size", [size]), ("Box<…>::size", [size]), ("Box<*>::*", [size]),
+                ("*::s*", ["(anonymous namespace)::step()", size]), ("m::*", ["m::n::f(int)"]),
+                ("max<…>", ["int max<int>(int, int)"]), ("f(d*)", ["n::f(double)"]),
+                ("Vec::*", ["Vec::operator/(int)", less, "Vec::operator<<(int)"])]:
+            self.assertEqual(self.chosen(symspec), names, symspec)
+        self.refusal("-p*double*")
+
+    def test_an_inlined_function_stands_for_its_lines(self):
+        inputs = harness.TESTDATA / "reports" / "inlined.elf", "gmon.out"
+        self.write("gmon.out", harness.gmon([harness.histogram(
+            0x1000, 0x1040, {0x1000: 10, 0x1010: 30, 0x1020: 60})]))
+        self.assertEqual(list(self.flat("-pheavy", *inputs)), ["main"])
+        self.assertEqual([row.self for row in self.flat("-l", "-pheavy", *inputs).values()],
+                         [0.6, 0.3])
+        self.assertIn("did you mean 'heavy'", self.refusal("-pheavvy", *inputs))
+        self.refusal("-pheavy", "--no-inline", *inputs)
+
     def test_an_operator_with_a_slash_in_an_arc(self):
         self.install_cxx()
         self.assertIsNone(self.flat("-k", "main/Vec::operator/(int)")["Vec::operator/(int)"].calls)

@@ -3,6 +3,7 @@
 #define NIOS_GPROF_SELECTION_H
 
 #include "nios-gprof/attribute/lines.h"
+#include "nios-gprof/program/inlines.h"
 
 enum filter {
     FILTER_FLAT,        /* -p, -P */
@@ -42,6 +43,10 @@ bool selection_has(const struct selection *selection, enum filter filter, uint32
 /* The same for one source line, which symspecs with a file or a line number judge on its own. */
 bool selection_has_place(const struct selection *selection, enum filter filter,
                          const struct place *place);
+/* The same for an inlined function. Only --tree, --callers and --idle take it for itself; for the
+   other filters its name stands for its lines, and for the functions that hold them. */
+bool selection_has_inlined(const struct selection *selection, enum filter filter,
+                           const struct inlined_function *inlined);
 
 enum mark { MARK_INCLUDED = 1 << 0, MARK_EXCLUDED = 1 << 1, MARK_WITH_CALLEES = 1 << 2 };
 

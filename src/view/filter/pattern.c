@@ -4,125 +4,21 @@
 
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/base/text.h"
+#include "src/view/filter/matching.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <strings.h>
 
 struct query {
     const char *file, *name; /* NULL for any */
     uint32_t line;           /* 0 for any */
 };
 
-static bool is_slash(char character)
-{
-    return character == '/' || character == '\\';
-}
-
-/* A path that is read from its end, one name at a time. */
-struct path_reader {
-    const char *path, *name;
-    size_t length;
-};
-
-/* Passes over "." and over what ".." cancels, which out-of-tree builds leave in their paths. */
-static bool previous_name(struct path_reader *reader)
-{
-    for (size_t cancelled = 0; reader->name > reader->path;) {
-        const char *end = reader->name;
-        while (end > reader->path && is_slash(end[-1]))
-            end--;
-        for (reader->name = end; reader->name > reader->path && !is_slash(reader->name[-1]);)
-            reader->name--;
-        reader->length = end - reader->name;
-        if (reader->length <= 2 && strspn(reader->name, ".") >= reader->length)
-            cancelled += reader->length == 2;
-        else if (cancelled == 0)
-            return true;
-        else
-            cancelled--;
-    }
-    return false;
-}
-
-/* A relative pattern may leave out leading directories. Windows ignores letter case. */
-static bool path_matches(const char *pattern, const char *path)
-{
-    struct path_reader wanted = {pattern, strchr(pattern, '\0'), 0};
-    struct path_reader found = {path, strchr(path, '\0'), 0};
-    bool any = false, is_windows = *path && path[1] == ':';
-    if (*pattern && is_slash(wanted.name[-1]))
-        return false; /* "main.c/" is an arc */
-    for (; previous_name(&wanted); any = true)
-        if (!previous_name(&found) || wanted.length != found.length ||
-            (is_windows ? strncasecmp : strncmp)(wanted.name, found.name, found.length) != 0)
-            return false;
-    return any && !(is_slash(*pattern) && (!is_slash(*path) || previous_name(&found)));
-}
-
 static bool source_matches(const struct query *query, const struct source_file *file, uint32_t line)
 {
     if (!file || (query->line && query->line != line))
         return false;
     return !query->file || path_matches(query->file, file->location);
-}
-
-static bool symbol_matches(const char *name, size_t length, const char *symbol)
-{
-    return *name == *symbol && strncmp(name, symbol, length) == 0 &&
-           (symbol[length] == '\0' || image_plain_length(symbol) == length);
-}
-
-static bool is_word(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
-/* Whether `printed` starts with `name`, spacing aside, and goes on only with details that people
-   leave out: template arguments, parameters, qualifiers, ABI tags or a clone's suffix. */
-static bool starts_with_name(const char *printed, const char *name)
-{
-    if (*printed != *name || *name == '\0')
-        return false;
-    while (*name) {
-        if (*name == *printed)
-            name++, printed++;
-        else if (*name == ' ')
-            name++;
-        else if (*printed == ' ')
-            printed++;
-        else
-            return false;
-    }
-    if (*printed == '<' && printed[-1] == '<')
-        return false; /* operator< is not operator<< */
-    if (*printed && !strchr("<([ ", *printed))
-        return false;
-    /* In "list<int>::size()" and "f()::{lambda...}" the name so far is only a scope. */
-    int depth = 0;
-    for (; *printed; printed++) {
-        depth += (*printed == '<' || *printed == '(' || *printed == '[') -
-                 (*printed == '>' || *printed == ')' || *printed == ']');
-        if (depth == 0 && (*printed == ':' || (*printed == ' ' && strchr(printed, '('))))
-            return false;
-    }
-    return true;
-}
-
-/* The name may leave out a return type and outer scopes. */
-static bool contains_name(const char *printed, const char *name)
-{
-    int depth = 0;
-    for (const char *start = printed; *start; start++) {
-        bool at_word = start == printed || start[-1] == ' ' || start[-1] == ':';
-        if (depth == 0 && at_word && starts_with_name(start, name))
-            return true;
-        if (*start == ')' && depth == 1 && start[1] == ' ' && is_word(start[2]))
-            return false; /* only qualifiers follow */
-        depth += (*start == '<' || *start == '(' || *start == '[') -
-                 (*start == '>' || *start == ')' || *start == ']');
-    }
-    return false;
 }
 
 static void sort_functions(struct pattern *pattern)
@@ -136,34 +32,43 @@ static void sort_functions(struct pattern *pattern)
     pattern->functions.count = kept;
 }
 
-static void find_symbols(struct pattern *pattern, const struct image *image, const char *name)
+static bool is_empty(const struct pattern *pattern)
 {
-    size_t length = strlen(name);
-    for (uint32_t function = 0; function < image->function_count; function++)
-        if (symbol_matches(name, length, image->functions[function].symbol))
-            *ARRAY_PUSH(&pattern->functions) = function;
-    for (size_t i = 0; i < image->alias_count; i++)
-        if (symbol_matches(name, length, image->aliases[i].symbol))
-            *ARRAY_PUSH(&pattern->functions) = image->aliases[i].function;
-    sort_functions(pattern);
+    return pattern->functions.count + pattern->inlined.count == 0;
 }
 
-/* A name that is written out in full means only that function, whatever else it could shorten. */
-static void find_printed_names(struct pattern *pattern, const struct image *image, const char *name)
+static void find_names(struct pattern *pattern, const struct image *image, const char *name,
+                       enum name_match match)
 {
-    bool (*const tests[])(const char *, const char *) = {starts_with_name, contains_name};
-    for (size_t test = 0; test < COUNT_OF(tests) && pattern->functions.count == 0; test++) {
-        for (uint32_t function = 0; function < image->function_count; function++)
-            if (tests[test](image_name(image, function), name))
-                *ARRAY_PUSH(&pattern->functions) = function;
-        for (size_t i = 0; i < image->alias_count; i++) {
-            char *printed = image_alias_name(image, &image->aliases[i]);
-            if (tests[test](printed, name))
-                *ARRAY_PUSH(&pattern->functions) = image->aliases[i].function;
-            free(printed);
-        }
+    bool raw = match == MATCH_SYMBOL;
+    for (uint32_t i = 0; i < image->function_count; i++)
+        if (!name ||
+            name_matches(name, raw ? image->functions[i].symbol : image_name(image, i), match))
+            *ARRAY_PUSH(&pattern->functions) = i;
+    for (size_t i = 0; name && i < image->alias_count; i++) {
+        char *printed = raw ? NULL : image_alias_name(image, &image->aliases[i]);
+        if (name_matches(name, raw ? image->aliases[i].symbol : printed, match))
+            *ARRAY_PUSH(&pattern->functions) = image->aliases[i].function;
+        free(printed);
     }
     sort_functions(pattern);
+    for (uint32_t i = 0; pattern->with_inlined && i < image_inlined_count(image); i++) {
+        const struct inlined_function *inlined = image_inlined(image, i);
+        if (!name || name_matches(name, raw ? inlined->symbol : inlined->name, match))
+            *ARRAY_PUSH(&pattern->inlined) = i;
+    }
+}
+
+static void narrow_inlined(struct pattern *pattern, const struct image *image,
+                           const struct query *query)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < pattern->inlined.count; i++) {
+        const struct inlined_function *inlined = image_inlined(image, pattern->inlined.items[i]);
+        if (source_matches(query, inlined->file, inlined->line))
+            pattern->inlined.items[kept++] = inlined->index;
+    }
+    pattern->inlined.count = kept;
 }
 
 /* Keeps the functions that begin in the file or on the line, or failing any, those that have code
@@ -190,29 +95,22 @@ static void narrow_by_source(struct pattern *pattern, const struct image *image,
     }
     free(places.items);
     pattern->functions.count = kept;
-    for (size_t i = 0; kept == 0 && i < pattern->places.count; i++)
+    for (size_t i = 0; kept + pattern->inlined.count == 0 && i < pattern->places.count; i++)
         *ARRAY_PUSH(&pattern->functions) = pattern->places.items[i].function;
     sort_functions(pattern);
     SORT_BY(pattern->places.items, pattern->places.count, address);
     pattern->by_place = pattern->functions.count > 0;
 }
 
-typedef void name_finder(struct pattern *pattern, const struct image *image, const char *name);
-
-static void find_all(struct pattern *pattern, const struct image *image, const char *name)
+static bool find(struct pattern *pattern, const struct image *image, struct query query,
+                 enum name_match match)
 {
-    (void)name;
-    for (uint32_t function = 0; function < image->function_count; function++)
-        *ARRAY_PUSH(&pattern->functions) = function;
-}
-
-static bool find(struct pattern *pattern, const struct image *image, name_finder *find_names,
-                 struct query query)
-{
-    find_names(pattern, image, query.name);
-    if (query.file || query.line)
+    find_names(pattern, image, query.name, match);
+    if (query.file || query.line) {
+        narrow_inlined(pattern, image, &query);
         narrow_by_source(pattern, image, &query);
-    return pattern->functions.count > 0;
+    }
+    return !is_empty(pattern);
 }
 
 static bool parse_number(const char *text, int base, uint64_t *number)
@@ -242,13 +140,15 @@ static bool find_in_file(struct pattern *pattern, const struct image *image, con
 {
     uint64_t line;
     if (*rest == '\0')
-        return find(pattern, image, find_all, (struct query){.file = file});
+        return find(pattern, image, (struct query){.file = file}, MATCH_SYMBOL);
     if (parse_number(rest, 10, &line))
         return line > 0 && line <= UINT32_MAX &&
-               find(pattern, image, find_all, (struct query){.file = file, .line = line});
-    struct query query = {.file = file, .name = rest};
-    return find(pattern, image, find_symbols, query) ||
-           find(pattern, image, find_printed_names, query);
+               find(pattern, image, (struct query){.file = file, .line = line}, MATCH_SYMBOL);
+    /* A name that is written out in full means only that function, whatever it could shorten. */
+    for (enum name_match match = MATCH_SYMBOL; match <= MATCH_WILDCARDS; match++)
+        if (find(pattern, image, (struct query){.file = file, .name = rest}, match))
+            return true;
+    return false;
 }
 
 const char *pattern_file_colon(const char *text)
@@ -280,10 +180,13 @@ static bool find_any_reading(struct pattern *pattern, const struct image *image,
 bool pattern_init(struct pattern *pattern, const struct image *image, const char *text,
                   enum search search)
 {
-    *pattern = (struct pattern){.matches_all = *text == '\0'};
+    *pattern =
+        (struct pattern){.matches_all = *text == '\0', .with_inlined = search == SEARCH_INLINED};
+    if (pattern->with_inlined)
+        image_discover_inlined(image);
     if (pattern->matches_all || find_address(pattern, image, text) ||
-        find(pattern, image, find_symbols, (struct query){.name = text}) ||
-        (search == SEARCH_FULL && find_any_reading(pattern, image, text)))
+        find(pattern, image, (struct query){.name = text}, MATCH_SYMBOL) ||
+        (search != SEARCH_QUICK && find_any_reading(pattern, image, text)))
         return true;
     pattern_deinit(pattern);
     return false;
@@ -292,20 +195,54 @@ bool pattern_init(struct pattern *pattern, const struct image *image, const char
 void pattern_deinit(struct pattern *pattern)
 {
     free(pattern->functions.items);
+    free(pattern->inlined.items);
     free(pattern->places.items);
     *pattern = (struct pattern){0};
 }
 
-static int compare_functions(const void *a, const void *b)
+static int compare_indices(const void *a, const void *b)
 {
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static bool is_among(uint32_t index, const uint32_t *indices, size_t count)
+{
+    return count > 0 && bsearch(&index, indices, count, sizeof index, compare_indices);
 }
 
 bool pattern_has(const struct pattern *pattern, uint32_t function)
 {
     return pattern->matches_all ||
-           bsearch(&function, pattern->functions.items, pattern->functions.count, sizeof function,
-                   compare_functions);
+           is_among(function, pattern->functions.items, pattern->functions.count);
+}
+
+bool pattern_has_inlined(const struct pattern *pattern, const struct inlined_function *inlined)
+{
+    return pattern->matches_all ||
+           is_among(inlined->index, pattern->inlined.items, pattern->inlined.count);
+}
+
+void pattern_take_in_hosts(struct pattern *pattern, const struct image *image)
+{
+    struct places places = {0};
+    struct source_frames frames = {0};
+    for (uint32_t function = 0; function < image->function_count; function++)
+        places_of_function(image, function, &places);
+    for (const struct place *place = places.items; place < places.items + places.count; place++) {
+        bool matches = false;
+        image_frames_at(image, place->address, &frames);
+        for (size_t i = 0; i + 1 < frames.count; i++)
+            matches |= pattern_has_inlined(pattern, frames.items[i].inlined);
+        if (matches) {
+            *ARRAY_PUSH(&pattern->places) = *place;
+            *ARRAY_PUSH(&pattern->functions) = place->function;
+        }
+    }
+    free(frames.items);
+    free(places.items);
+    sort_functions(pattern);
+    SORT_BY(pattern->places.items, pattern->places.count, address);
+    pattern->by_place = true;
 }
 
 bool pattern_has_place(const struct pattern *pattern, const struct place *place)

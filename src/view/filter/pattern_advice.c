@@ -94,6 +94,8 @@ static struct suggestions near_names(const struct image *image, const char *name
     for (uint32_t function = 0; function < image->function_count; function++)
         if (!(image->functions[function].flags & FUNCTION_PSEUDO))
             offer_name(&suggestions, image_name(image, function));
+    for (uint32_t i = 0; i < image_inlined_count(image); i++)
+        offer_name(&suggestions, image_inlined(image, i)->name);
     return suggestions;
 }
 

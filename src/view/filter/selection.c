@@ -53,6 +53,10 @@ static enum filter read_rule(struct rule *rule, const struct image *image,
                              const struct symspec *symspec)
 {
     bool may_be_arc = symspec->filter == FILTER_ARCS || symspec->filter == FILTER_GRAPH;
+    if (symspec->filter == FILTER_TREE || symspec->filter == FILTER_CALLERS ||
+        symspec->filter == FILTER_IDLE)
+        return pattern_init(&rule->subject, image, symspec->text, SEARCH_INLINED) ? symspec->filter
+                                                                                  : FILTER_COUNT;
     if (may_be_arc && read_arc(rule, image, symspec->text, SEARCH_QUICK))
         return FILTER_ARCS;
     if (symspec->filter != FILTER_ARCS &&
@@ -60,7 +64,11 @@ static enum filter read_rule(struct rule *rule, const struct image *image,
         return symspec->filter;
     if (may_be_arc && read_arc(rule, image, symspec->text, SEARCH_FULL))
         return FILTER_ARCS;
-    return FILTER_COUNT;
+    if (symspec->filter == FILTER_ARCS ||
+        !pattern_init(&rule->subject, image, symspec->text, SEARCH_INLINED))
+        return FILTER_COUNT;
+    pattern_take_in_hosts(&rule->subject, image);
+    return symspec->filter;
 }
 
 /* The part of a symspec that is at fault: one side, if it looks like an arc. */
@@ -158,6 +166,18 @@ bool selection_has_place(const struct selection *selection, enum filter filter,
     unsigned marks = 0;
     for (size_t i = 0; i < rules->rules.count; i++)
         if (pattern_has_place(&rules->rules.items[i].subject, place))
+            marks |= rules->rules.items[i].marks;
+    return passes(rules, marks);
+}
+
+bool selection_has_inlined(const struct selection *selection, enum filter filter,
+                           const struct inlined_function *inlined)
+{
+    const struct rules *rules = &selection->filters[filter];
+    unsigned marks =
+        inlined->function == NO_INDEX ? 0 : selection_marks(selection, filter, inlined->function);
+    for (size_t i = 0; i < rules->rules.count; i++)
+        if (pattern_has_inlined(&rules->rules.items[i].subject, inlined))
             marks |= rules->rules.items[i].marks;
     return passes(rules, marks);
 }
