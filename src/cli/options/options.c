@@ -195,8 +195,20 @@ static struct error *check_combination(const struct options *options)
     return NULL;
 }
 
+/* Beside our own reports, a symspec on -p or -q only filters, as it does beside an export. */
+static void drop_mere_filters(struct options *options)
+{
+    bool *wanted = options->wanted;
+    if (wanted[REPORT_BASELINE] || wanted[REPORT_TOP] || wanted[REPORT_TREE] ||
+        wanted[REPORT_CALLERS]) {
+        wanted[REPORT_FLAT] &= options->wanted_whole[REPORT_FLAT];
+        wanted[REPORT_GRAPH] &= options->wanted_whole[REPORT_GRAPH];
+    }
+}
+
 static void derive_settings(struct options *options)
 {
+    drop_mere_filters(options);
     const char *inherited = getenv("GPROF_PATH");
     if (inherited && *inherited)
         options_add_source_directories(options, inherited);

@@ -42,7 +42,8 @@ struct options {
     bool no_halt;
 
     bool wanted[TEXT_REPORT_COUNT];
-    bool mentioned[TEXT_REPORT_COUNT]; /* by any option, so no longer a default */
+    bool mentioned[TEXT_REPORT_COUNT];    /* by any option, so no longer a default */
+    bool wanted_whole[TEXT_REPORT_COUNT]; /* by its option without a symspec */
     const struct report *export;
     bool dump_arcs, sum, no_profile, trace;
     bool load_offset_given;

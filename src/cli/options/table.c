@@ -119,6 +119,7 @@ HANDLER(select_report)
 {
     options->mentioned[entry->report] = true;
     options->wanted[entry->report] = argument || !entry->exclude;
+    options->wanted_whole[entry->report] |= !argument && !entry->exclude;
     return argument ? add_symspec(options, entry, argument) : NULL;
 }
 
