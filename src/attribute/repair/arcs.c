@@ -8,7 +8,8 @@ struct arc_maker {
     struct call_index *calls;
     const struct recording *recording;
     struct arcs *arcs;
-    struct site_arcs *sites; /* may be NULL */
+    struct site_arcs *sites;           /* may be NULL */
+    ARRAY(struct call_record) records; /* of the group at hand */
 };
 
 static void add_arc(struct arc_maker *maker, struct site_arc made)
@@ -18,58 +19,83 @@ static void add_arc(struct arc_maker *maker, struct site_arc made)
         *ARRAY_PUSH(maker->sites) = made;
 }
 
-static struct site_arc recorded_call(const struct recording *recording, size_t index,
-                                     struct site site)
-{
-    return (struct site_arc){site.address,
-                             {.count = recording->arcs.items[index].count,
-                              .caller = site.caller,
-                              .callee = site.callee,
-                              .rank = index,
-                              .kind = ARC_CALL,
-                              .origin = ORIGIN_PROFILE}};
-}
-
-static void add_as_recorded(struct arc_maker *maker, const uint32_t *callees)
+static void add_as_recorded(struct arc_maker *maker)
 {
     const struct image *image = maker->image;
     for (size_t i = 0; i < maker->recording->arcs.count; i++) {
-        uint64_t from = code_address(image, maker->recording->arcs.items[i].from);
-        struct site site = {from, image_function_at(image, from), callees[i]};
-        add_arc(maker, recorded_call(maker->recording, i, site));
+        const struct recorded_arc *record = &maker->recording->arcs.items[i];
+        struct arc arc = {record->count,
+                          recorded_caller(image, record->from),
+                          image_function_at(image, code_address(image, record->self)),
+                          i,
+                          ARC_CALL,
+                          ORIGIN_PROFILE};
+        add_arc(maker, (struct site_arc){code_address(image, record->from), arc});
     }
 }
 
-static void add_repaired(struct arc_maker *maker, const uint32_t *callees)
+/* A function that was inlined after it got its call to mcount, as with clang -flto, still makes
+   that call, with the return address of the function that it now lies in. So it shows as a second
+   record of that callee, at a later call to mcount, and is no call of it. */
+static bool is_inlined_entry(const struct arc_maker *maker, const struct call_record *before,
+                             const struct call_record *record)
+{
+    const struct image *image = maker->image;
+    if (before->callee != record->callee || image->stripped)
+        return false;
+    const struct static_call *first = hook_call_at(image, maker->calls, before->self);
+    const struct static_call *second = hook_call_at(image, maker->calls, record->self);
+    return first && second && first != second &&
+           image_extent_at(image, before->self) == image_extent_at(image, record->self);
+}
+
+/* Looks up the records from `first` on that share its caller address. Returns the one after. */
+static size_t gather_group(struct arc_maker *maker, size_t first)
+{
+    const struct image *image = maker->image;
+    const struct recorded_arc *arcs = maker->recording->arcs.items;
+    uint64_t from = code_address(image, arcs[first].from);
+    size_t end = first;
+    maker->records.count = 0;
+    for (; end < maker->recording->arcs.count && code_address(image, arcs[end].from) == from;
+         end++) {
+        uint64_t self = code_address(image, arcs[end].self);
+        struct call_record record = {self, arcs[end].count, image_function_at(image, self), end};
+        if (end == first ||
+            !is_inlined_entry(maker, &maker->records.items[maker->records.count - 1], &record))
+            *ARRAY_PUSH(&maker->records) = record;
+    }
+    return end;
+}
+
+static void add_repaired(struct arc_maker *maker)
 {
     const struct image *image = maker->image;
     const struct recording *recording = maker->recording;
-    const struct recorded_arc *records = recording->arcs.items;
     bool *recorded = NEW_ZEROED(bool, image->function_count);
     for (size_t i = 0; i < recording->arcs.count; i++)
-        recorded[callees[i]] = true;
+        recorded[image_function_at(image, code_address(image, recording->arcs.items[i].self))] =
+            true;
     struct site_finder finder;
-    struct router router;
-    site_finder_init(&finder, image, maker->calls, recording, callees);
-    router_init(&router, image, maker->calls, recorded, !recording->calls_incomplete);
+    struct route_graph graph;
+    struct site_arcs routed = {0};
+    site_finder_init(&finder, image, maker->calls, recording);
+    route_graph_init(&graph, image, maker->calls, recorded, !recording->calls_incomplete);
 
-    for (size_t first = 0, end = 0; first < recording->arcs.count; first = end) {
-        uint64_t from = code_address(image, records[first].from);
-        while (end < recording->arcs.count && code_address(image, records[end].from) == from)
-            end++;
-        size_t count = end - first;
-        site_finder_search(&finder, records + first, callees + first, count);
-        const struct site *sites = finder.found.items;
-        if (count == 1 && finder.found.count == 1 && sites->callee == callees[first]) {
-            add_arc(maker, recorded_call(recording, first, *sites));
-            continue;
-        }
-        router_route(&router, &(struct record_group){records + first, callees + first, count, first,
-                                                     sites, finder.found.count});
-        for (size_t i = 0; i < router.arcs.count; i++)
-            add_arc(maker, router.arcs.items[i]);
+    for (size_t next = 0; next < recording->arcs.count;) {
+        struct record_group group = {.from = recording->arcs.items[next].from};
+        next = gather_group(maker, next);
+        group.records = maker->records.items;
+        group.count = maker->records.count;
+        site_finder_search(&finder, &group);
+        routed.count = 0;
+        route_group(&graph, &group, &routed);
+        for (size_t i = 0; i < routed.count; i++)
+            add_arc(maker, routed.items[i]);
     }
-    router_deinit(&router);
+    free(routed.items);
+    free(maker->records.items);
+    route_graph_deinit(&graph);
     site_finder_deinit(&finder);
     free(recorded);
 }
@@ -157,18 +183,12 @@ void arcs_from_recording(const struct image *image, struct call_index *calls,
                          const struct recording *recording, struct arc_options options,
                          struct arcs *arcs, struct site_arcs *sites)
 {
-    struct arc_maker maker = {image, calls, recording, arcs, sites};
-    uint32_t *callees = NEW_ARRAY(uint32_t, recording->arcs.count);
-    const struct recorded_arc *records = recording->arcs.items;
-    for (size_t i = 0; i < recording->arcs.count; i++)
-        callees[i] = image_function_at(image, code_address(image, records[i].self));
-
+    struct arc_maker maker = {image, calls, recording, arcs, .sites = sites};
     ARRAY_RESERVE(arcs, recording->arcs.count);
     if (options.as_recorded || !image->isa)
-        add_as_recorded(&maker, callees);
+        add_as_recorded(&maker);
     else
-        add_repaired(&maker, callees);
-    free(callees);
+        add_repaired(&maker);
     if (options.static_arcs)
         add_static(&maker);
     arcs_merge(arcs, sites);

@@ -1,240 +1,283 @@
-/* The routes by which the calls of one record group can have reached their callees. */
-#include "src/attribute/repair/routes.h"
+#include "src/attribute/repair/route_graph.h"
 
-#include "nios-gprof/program/hooks.h"
+#include "nios-gprof/base/sort.h"
+
+#include <string.h>
 
 /* Far above any real chain; they keep the work per record bounded. */
-enum { MAX_UNRECORDED_STOPS = 256, MAX_POINTER_WORK = 1 << 16, ALWAYS_FOLLOWED_POINTERS = 2 };
+enum { MAX_PLAIN_STOPS = 256, MAX_POINTER_WORK = 1 << 16, ALWAYS_FOLLOWED_POINTERS = 2 };
 
-static uint32_t add_stop(struct router *router, uint32_t function, uint32_t rank, uint64_t most)
+void route_graph_init(struct route_graph *graph, const struct image *image,
+                      struct call_index *calls, const bool *recorded, bool counts_complete)
 {
-    *ARRAY_PUSH(&router->stops) = (struct stop){
-        .function = function, .rank = rank, .last_in = NO_INDEX, .first_hop = NO_INDEX};
-    *ARRAY_PUSH(&router->flow.nodes) = (struct flow_node){.entries.most = most};
-    return router->stop_of[function] = router->stops.count - 1;
+    *graph = (struct route_graph){.counts_complete = counts_complete,
+                                  .stop_of = NEW_ARRAY(uint32_t, image->function_count)};
+    memset(graph->stop_of, 0xff, image->function_count * sizeof *graph->stop_of);
+    tail_call_index_init(&graph->tail_calls, image, calls, recorded);
 }
 
-static void add_callees(struct router *router, const struct record_group *group)
+void route_graph_deinit(struct route_graph *graph)
+{
+    tail_call_index_deinit(&graph->tail_calls);
+    free(graph->stop_of);
+    free(graph->pointer_targets);
+    free(graph->stops.items);
+    free(graph->hops.items);
+}
+
+/* Stops */
+
+static uint32_t add_stop(struct route_graph *graph, uint32_t function, uint32_t rank, uint64_t most)
+{
+    *ARRAY_PUSH(&graph->stops) = (struct stop){function, rank, .last_in = NO_INDEX,
+                                               .first_hop = NO_INDEX, .entries.most = most};
+    return graph->stop_of[function] = graph->stops.count - 1;
+}
+
+static void add_callees(struct route_graph *graph, const struct record_group *group)
 {
     for (size_t i = 0; i < group->count; i++) {
-        uint32_t stop = router->stop_of[group->callees[i]];
+        const struct call_record *record = &group->records[i];
+        uint32_t stop = graph->stop_of[record->callee];
         if (stop == NO_INDEX)
-            stop = add_stop(router, group->callees[i], group->first_index + i, 0);
-        struct bounds *entries = &router->flow.nodes.items[stop].entries;
-        entries->least = entries->most += group->records[i].count;
-        router->total_calls += group->records[i].count;
+            stop = add_stop(graph, record->callee, record->rank, 0);
+        struct bounds *entries = &graph->stops.items[stop].entries;
+        entries->least = entries->most += record->count;
+        graph->total_calls += record->count;
     }
-    router->callee_count = router->stops.count;
+    graph->callee_count = graph->stops.count;
 }
 
 /* NO_INDEX for a function that would have left a record if the chain had passed through it. */
-static uint32_t stop_for(struct router *router, uint32_t function)
+static uint32_t stop_for(struct route_graph *graph, uint32_t function)
 {
-    if (router->stop_of[function] != NO_INDEX)
-        return router->stop_of[function];
-    if (function != router->image->unknown &&
-        (router->recorded[function] || function_calls_hook(router->image, router->calls, function)))
-        return NO_INDEX;
-    if (router->stops.count - router->callee_count == MAX_UNRECORDED_STOPS) {
-        router->too_large = true;
+    if (graph->stop_of[function] != NO_INDEX || leaves_a_record(&graph->tail_calls, function))
+        return graph->stop_of[function];
+    if (graph->stops.count - graph->callee_count == MAX_PLAIN_STOPS) {
+        graph->too_large = true;
         return NO_INDEX;
     }
-    /* It may be entered without leading to any record, so the group's total is no limit by itself;
-       but no more than that can matter. */
-    return add_stop(router, function, router->stops.items[0].rank, router->total_calls);
+    /* It may be entered more often than the group's total, but no more than that can matter. */
+    return add_stop(graph, function, graph->stops.items[0].rank, graph->total_calls);
 }
 
-/* Counts cannot tell apart two instructions of one caller, so they share a hop. The stops that the
-   current caller already leads to carry the current mark. */
-static void add_hop(struct router *router, uint32_t from, uint32_t to, struct hop hop)
+/* Hops */
+
+static void add_hop(struct route_graph *graph, struct hop hop)
 {
-    if (to == NO_INDEX || router->stops.items[to].mark == router->last_mark)
+    if (hop.to == NO_INDEX)
         return;
-    struct stop *stop = &router->stops.items[to];
-    stop->mark = router->last_mark;
-    hop.previous_in = stop->last_in;
-    stop->last_in = router->hops.count;
-    *ARRAY_PUSH(&router->hops) = hop;
-    *ARRAY_PUSH(&router->flow.edges) =
-        (struct flow_edge){from, to, {0, router->flow.nodes.items[to].entries.most}};
+    struct stop *to = &graph->stops.items[hop.to];
+    hop.taken = (struct bounds){0, to->entries.most};
+    hop.previous_in = to->last_in;
+    to->last_in = graph->hops.count;
+    *ARRAY_PUSH(&graph->hops) = hop;
 }
 
-static void add_hops_to_all_callees(struct router *router, uint32_t from, struct hop hop)
+/* Counts cannot tell apart two instructions of one caller, so they share a hop. */
+static void add_call(struct route_graph *graph, const struct site *site, uint32_t to,
+                     enum arc_kind kind)
 {
-    hop.through_pointer = true;
-    for (uint32_t to = 0; to < router->callee_count; to++)
-        add_hop(router, from, to, hop);
+    uint32_t last = to == NO_INDEX ? NO_INDEX : graph->stops.items[to].last_in;
+    if (last == NO_INDEX || graph->hops.items[last].caller != site->caller)
+        add_hop(graph,
+                (struct hop){CHAIN_START, to, .address = site->address, .caller = site->caller,
+                             .kind = kind, .through_pointer = kind == ARC_INDIRECT});
 }
 
-/* `sites` are one caller's. */
-static void add_first_hops_of(struct router *router, const struct site *sites, size_t count)
+/* `sites` are one caller's. Its direct calls come first, and so name the hops that they share. */
+static void add_calls_of(struct route_graph *graph, const struct site *sites, size_t count)
 {
-    uint32_t indirect = router->image->indirect_child;
-    router->last_mark++;
-    for (const struct site *site = sites; site < sites + count; site++)
-        if (site->callee != indirect)
-            add_hop(
-                router, FLOW_OUTSIDE, stop_for(router, site->callee),
-                (struct hop){.address = site->address, .caller = site->caller, .kind = ARC_CALL});
-    for (const struct site *site = sites; site < sites + count; site++)
-        if (site->callee == indirect)
-            add_hops_to_all_callees(router, FLOW_OUTSIDE,
-                                    (struct hop){.address = site->address,
-                                                 .caller = site->caller,
-                                                 .kind = ARC_INDIRECT});
+    uint32_t indirect = graph->tail_calls.image->indirect_child;
+    for (size_t i = 0; i < count; i++)
+        if (sites[i].callee != indirect)
+            add_call(graph, &sites[i], stop_for(graph, sites[i].callee), ARC_CALL);
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t to = 0; sites[i].callee == indirect && to < graph->callee_count; to++)
+            add_call(graph, &sites[i], to, ARC_INDIRECT);
 }
 
-static void add_first_hops(struct router *router, const struct record_group *group)
+static void add_calls(struct route_graph *graph, const struct record_group *group)
 {
     for (size_t first = 0, end = 0; first < group->site_count; first = end) {
         while (end < group->site_count && group->sites[end].caller == group->sites[first].caller)
             end++;
-        add_first_hops_of(router, group->sites + first, end - first);
+        add_calls_of(graph, group->sites + first, end - first);
     }
 }
 
-static void add_tail_hops(struct router *router, uint32_t from)
+static void add_jump(struct route_graph *graph, uint32_t from, struct tail_call jump)
 {
-    const struct image *image = router->image;
-    uint32_t function = router->stops.items[from].function, first_out = router->hops.count;
-    bool passes_all_on = router->counts_complete && image->functions[function].extent != NO_INDEX;
-    router->last_mark++;
-    for (uint32_t extent = image->functions[function].extent; extent != NO_INDEX;
-         extent = image->extents[extent].next) {
-        struct static_calls made = call_index_of_extent(router->calls, extent);
-        passes_all_on &= !made.may_return;
-        for (size_t i = 0; i < made.count; i++) {
-            const struct static_call *call = &made.items[i];
-            if (call->kind == CALL_TAIL) {
-                add_hop(
-                    router, from, stop_for(router, call->callee),
-                    (struct hop){.address = call->address, .caller = function, .kind = ARC_TAIL});
-            } else if (call->kind == CALL_INDIRECT_TAIL) {
-                router->stops.items[from].has_pointer_jump = true;
-                router->stops.items[from].pointer_jump = call->address;
-            }
-        }
+    uint32_t to = stop_for(graph, jump.callee);
+    add_hop(graph, (struct hop){from, to, .address = jump.address,
+                                .caller = graph->stops.items[from].function, .kind = ARC_TAIL});
+}
+
+/* Of its instrumented targets only the group's callees count, so the shorter list is walked. */
+static void add_jumps_to_callees(struct route_graph *graph, uint32_t from,
+                                 const struct tail_call *jumps, size_t count)
+{
+    if (count <= graph->callee_count) {
+        for (size_t i = 0; i < count; i++)
+            add_jump(graph, from, jumps[i]);
+        return;
     }
-    struct stop *stop = &router->stops.items[from];
+    for (uint32_t to = 0; to < graph->callee_count; to++) {
+        uint32_t callee = graph->stops.items[to].function;
+        size_t i = LOWER_BOUND(jumps, count, callee, callee);
+        if (i < count && jumps[i].callee == callee)
+            add_jump(graph, from, jumps[i]);
+    }
+}
+
+static void add_jumps(struct route_graph *graph, uint32_t from)
+{
+    const struct tail_calls *made =
+        tail_calls_of(&graph->tail_calls, graph->stops.items[from].function);
+    uint32_t first_out = graph->hops.count;
+    add_jumps_to_callees(graph, from, made->to_instrumented.items, made->to_instrumented.count);
+    for (size_t i = 0; i < made->to_plain.count && !graph->too_large; i++)
+        add_jump(graph, from, made->to_plain.items[i]);
+
+    struct stop *stop = &graph->stops.items[from];
     stop->first_out = first_out;
-    stop->end_out = router->hops.count;
-    router->flow.nodes.items[from].passes_all_on = passes_all_on && !stop->has_pointer_jump;
+    stop->end_out = graph->hops.count;
+    stop->has_pointer_jump = made->has_pointer_jump;
+    stop->passes_all_on = made->always_jumps && graph->counts_complete && !graph->too_large;
 }
 
-/* Marks a stop and all that lead to it by direct tail calls. */
-static void mark_upstream(struct router *router, uint32_t start)
+/* Per stop, for the caller to free: whether it is `last` or leads there by direct tail calls. */
+static bool *find_upstream(const struct route_graph *graph, uint32_t last)
 {
-    router->queue.count = 0;
-    *ARRAY_PUSH(&router->queue) = start;
-    router->stops.items[start].mark = router->last_mark;
-    for (size_t next = 0; next < router->queue.count; next++) {
-        for (uint32_t in = router->stops.items[router->queue.items[next]].last_in; in != NO_INDEX;
-             in = router->hops.items[in].previous_in) {
-            uint32_t from = router->flow.edges.items[in].from;
-            if (from == FLOW_OUTSIDE || router->hops.items[in].through_pointer ||
-                router->stops.items[from].mark == router->last_mark)
+    bool *upstream = NEW_ZEROED(bool, graph->stops.count);
+    ARRAY(uint32_t) pending = {0};
+    upstream[last] = true;
+    *ARRAY_PUSH(&pending) = last;
+    while (pending.count > 0) {
+        const struct stop *stop = &graph->stops.items[pending.items[--pending.count]];
+        for (uint32_t in = stop->last_in; in != NO_INDEX; in = graph->hops.items[in].previous_in) {
+            const struct hop *hop = &graph->hops.items[in];
+            if (hop->from == CHAIN_START || hop->through_pointer || upstream[hop->from])
                 continue;
-            router->stops.items[from].mark = router->last_mark;
-            *ARRAY_PUSH(&router->queue) = from;
+            upstream[hop->from] = true;
+            *ARRAY_PUSH(&pending) = hop->from;
         }
     }
+    free(pending.items);
+    return upstream;
 }
 
 /* A jump through a pointer may reach any callee of the group. It is not taken to lead back up its
    own chain: a switch that the scanner cannot tell from such a jump would then hide every hop. */
-static void add_pointer_hops(struct router *router)
+static void add_pointer_jump(struct route_graph *graph, uint32_t from)
 {
-    size_t sources = 0;
-    for (size_t i = 0; i < router->stops.count; i++)
-        sources += router->stops.items[i].has_pointer_jump;
-    router->too_large |= sources > ALWAYS_FOLLOWED_POINTERS &&
-                         sources * (router->stops.count + router->hops.count) > MAX_POINTER_WORK;
-    for (uint32_t from = 0; from < router->stops.count && !router->too_large; from++) {
-        const struct stop *stop = &router->stops.items[from];
-        if (!stop->has_pointer_jump)
-            continue;
-        router->last_mark++;
-        mark_upstream(router, from);
-        for (uint32_t out = stop->first_out; out < stop->end_out; out++)
-            router->stops.items[router->flow.edges.items[out].to].mark = router->last_mark;
-        add_hops_to_all_callees(router, from,
-                                (struct hop){.address = stop->pointer_jump,
-                                             .caller = stop->function,
-                                             .kind = ARC_TAIL});
-    }
+    const struct stop *stop = &graph->stops.items[from];
+    uint64_t address = tail_calls_of(&graph->tail_calls, stop->function)->pointer_jump;
+    bool *left_out = find_upstream(graph, from);
+    for (uint32_t out = stop->first_out; out < stop->end_out; out++)
+        left_out[graph->hops.items[out].to] = true; /* it has a hop from here already */
+    for (uint32_t to = 0; to < graph->callee_count; to++)
+        if (!left_out[to])
+            add_hop(graph, (struct hop){from, to, .address = address, .caller = stop->function,
+                                        .kind = ARC_TAIL, .through_pointer = true});
+    free(left_out);
 }
 
-static void reach(struct router *router, uint32_t stop, uint32_t first_hop)
+static void add_pointer_jumps(struct route_graph *graph)
 {
-    if (router->stops.items[stop].first_hop != NO_INDEX)
+    size_t jumps = 0;
+    for (size_t i = 0; i < graph->stops.count; i++)
+        jumps += graph->stops.items[i].has_pointer_jump;
+    graph->too_large |= jumps > ALWAYS_FOLLOWED_POINTERS &&
+                        jumps * (graph->stops.count + graph->hops.count) > MAX_POINTER_WORK;
+    for (uint32_t from = 0; from < graph->stops.count && !graph->too_large; from++)
+        if (graph->stops.items[from].has_pointer_jump)
+            add_pointer_jump(graph, from);
+}
+
+/* First hops */
+
+struct stop_queue {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+static void reach(struct route_graph *graph, struct stop_queue *queue, uint32_t stop,
+                  uint32_t first_hop)
+{
+    if (graph->stops.items[stop].first_hop != NO_INDEX)
         return;
-    router->stops.items[stop].first_hop = first_hop;
-    *ARRAY_PUSH(&router->queue) = stop;
+    graph->stops.items[stop].first_hop = first_hop;
+    *ARRAY_PUSH(queue) = stop;
 }
 
-/* Gives each stop the call that most simply leads to it. False if none leads to some callee. */
-static bool trace_first_hops(struct router *router)
+static void reach_by_calls(struct route_graph *graph, struct stop_queue *queue,
+                           bool through_pointer)
 {
-    const struct flow_edge *edges = router->flow.edges.items;
-    router->queue.count = 0;
-    for (int through_pointer = 0; through_pointer <= 1; through_pointer++)
-        for (uint32_t i = 0; i < router->hops.count; i++)
-            if (edges[i].from == FLOW_OUTSIDE &&
-                router->hops.items[i].through_pointer == through_pointer)
-                reach(router, edges[i].to, i);
-
-    bool followed_pointer = false;
-    for (size_t next = 0; next < router->queue.count; next++) {
-        const struct stop *stop = &router->stops.items[router->queue.items[next]];
-        for (uint32_t out = stop->first_out; out < stop->end_out; out++)
-            reach(router, edges[out].to, stop->first_hop);
-        for (uint32_t to = 0;
-             stop->has_pointer_jump && !followed_pointer && to < router->callee_count; to++)
-            reach(router, to, stop->first_hop);
-        followed_pointer |= stop->has_pointer_jump;
+    for (uint32_t i = 0; i < graph->hops.count; i++) {
+        const struct hop *hop = &graph->hops.items[i];
+        if (hop->from == CHAIN_START && hop->through_pointer == through_pointer)
+            reach(graph, queue, hop->to, i);
     }
-    for (uint32_t i = 0; i < router->callee_count; i++)
-        if (router->stops.items[i].first_hop == NO_INDEX)
+}
+
+/* Breadth first, with direct calls before those through a pointer. */
+static void find_first_hops(struct route_graph *graph)
+{
+    struct stop_queue queue = {0};
+    reach_by_calls(graph, &queue, false);
+    reach_by_calls(graph, &queue, true);
+    bool reached_all_callees = false;
+    for (size_t next = 0; next < queue.count; next++) {
+        const struct stop *stop = &graph->stops.items[queue.items[next]];
+        for (uint32_t out = stop->first_out; out < stop->end_out; out++)
+            reach(graph, &queue, graph->hops.items[out].to, stop->first_hop);
+        if (!stop->has_pointer_jump || reached_all_callees)
+            continue;
+        for (uint32_t to = 0; to < graph->callee_count; to++)
+            reach(graph, &queue, to, stop->first_hop);
+        reached_all_callees = true;
+    }
+    free(queue.items);
+}
+
+static bool every_callee_has_a_route(const struct route_graph *graph)
+{
+    for (uint32_t i = 0; i < graph->callee_count; i++)
+        if (graph->stops.items[i].first_hop == NO_INDEX)
             return false;
     return true;
 }
 
-/* Some callee came by a way that the code does not show, as from an interrupt or a library, so any
-   of them may have. */
-static void add_unseen_hops(struct router *router, const struct record_group *group)
+/* If one callee came by a way that the code does not show, as through a library, any may have. */
+static void add_unseen_hops(struct route_graph *graph, struct site caller)
 {
-    uint64_t from = code_address(router->image, group->records->from);
-    struct hop hop = {
-        .address = from, .caller = image_function_at(router->image, from), .kind = ARC_CALL};
-    if (hop.caller == router->image->unknown && group->site_count > 0) {
-        hop.address = group->sites->address;
-        hop.caller = group->sites->caller;
-    }
-    router->last_mark++;
-    add_hops_to_all_callees(router, FLOW_OUTSIDE, hop);
-    trace_first_hops(router);
+    for (uint32_t to = 0; to < graph->callee_count; to++)
+        add_hop(graph,
+                (struct hop){CHAIN_START, to, .address = caller.address, .caller = caller.caller,
+                             .kind = ARC_CALL, .through_pointer = true});
+    find_first_hops(graph);
 }
 
-void router_map(struct router *router, const struct record_group *group)
+void route_graph_build(struct route_graph *graph, const struct record_group *group)
 {
-    for (size_t i = 0; i < router->stops.count; i++)
-        router->stop_of[router->stops.items[i].function] = NO_INDEX;
-    router->stops.count = router->flow.nodes.count = 0;
-    router->hops.count = router->flow.edges.count = 0;
-    router->last_mark = router->total_calls = 0;
-    router->too_large = false;
+    for (size_t i = 0; i < graph->stops.count; i++)
+        graph->stop_of[graph->stops.items[i].function] = NO_INDEX;
+    graph->stops.count = graph->hops.count = graph->total_calls = 0;
+    graph->too_large = false;
 
-    add_callees(router, group);
-    add_first_hops(router, group);
-    size_t first_hops = router->hops.count;
+    add_callees(graph, group);
+    add_calls(graph, group);
+    bool has_one_start = graph->hops.count == 1;
     /* A lone callee's own tail calls lead to no other record. */
-    for (uint32_t stop = router->callee_count == 1; stop < router->stops.count; stop++)
-        add_tail_hops(router, stop);
-    add_pointer_hops(router);
+    for (uint32_t stop = graph->callee_count == 1 ? 1 : 0; stop < graph->stops.count; stop++)
+        add_jumps(graph, stop);
+    add_pointer_jumps(graph);
+    find_first_hops(graph);
 
-    router->has_unseen_hops = !trace_first_hops(router) || router->too_large;
-    if (router->has_unseen_hops)
-        add_unseen_hops(router, group);
-    else if (first_hops == 1) /* the chain began at least once, whatever cycle it then ran in */
-        router->flow.edges.items[0].taken.least = MIN(1, router->flow.edges.items[0].taken.most);
+    graph->has_unseen_hops = graph->too_large || !every_callee_has_a_route(graph);
+    if (graph->has_unseen_hops)
+        add_unseen_hops(graph, group->unseen_caller);
+    else if (has_one_start) /* the chain began at least once, whatever cycle it then ran in */
+        graph->hops.items[0].taken.least = MIN(1, graph->hops.items[0].taken.most);
 }

@@ -1,93 +1,75 @@
 /* Turns what the counts prove about a group's routes into arcs. */
 #include "src/attribute/repair/routes.h"
 
-#include <string.h>
+struct assignment {
+    struct route_graph *graph;
+    struct site_arcs *arcs;
+    ARRAY(uint32_t) waiting; /* stops with unassigned entries */
+};
 
-void router_init(struct router *router, const struct image *image, struct call_index *calls,
-                 const bool *recorded, bool counts_complete)
+static void add_arc(struct assignment *assignment, const struct hop *hop, uint32_t to,
+                    uint64_t count)
 {
-    *router = (struct router){
-        .image = image, .calls = calls, .recorded = recorded, .counts_complete = counts_complete};
-    router->stop_of = NEW_ARRAY(uint32_t, image->function_count);
-    memset(router->stop_of, 0xff, image->function_count * sizeof *router->stop_of);
+    const struct stop *stop = &assignment->graph->stops.items[to];
+    bool was_recorded = to < assignment->graph->callee_count && hop->kind != ARC_TAIL;
+    *ARRAY_PUSH(assignment->arcs) =
+        (struct site_arc){hop->address,
+                          {.count = count,
+                           .caller = hop->caller,
+                           .callee = stop->function,
+                           .rank = stop->rank,
+                           .kind = hop->kind,
+                           .origin = was_recorded ? ORIGIN_PROFILE : ORIGIN_INFERRED}};
 }
 
-void router_deinit(struct router *router)
+static void add_entries(struct assignment *assignment, uint32_t index, uint64_t count)
 {
-    free(router->stop_of);
-    free(router->pointer_targets);
-    free(router->flow.nodes.items);
-    free(router->flow.edges.items);
-    free(router->stops.items);
-    free(router->hops.items);
-    free(router->queue.items);
-    free(router->arcs.items);
+    struct stop *stop = &assignment->graph->stops.items[index];
+    if (stop->unassigned == 0)
+        *ARRAY_PUSH(&assignment->waiting) = index;
+    stop->unassigned += count;
 }
 
-static void emit(struct router *router, const struct hop *hop, uint32_t to, uint64_t count)
+static void assign_callers(struct assignment *assignment, uint32_t index, bool follow_hops)
 {
-    const struct stop *stop = &router->stops.items[to];
-    bool was_recorded = to < router->callee_count && hop->kind != ARC_TAIL;
-    *ARRAY_PUSH(&router->arcs) = (struct site_arc){
-        hop->address,
-        {
-            .count = count,
-            .caller = hop->caller,
-            .callee = stop->function,
-            .rank = stop->rank,
-            .kind = hop->kind,
-            .origin = was_recorded ? ORIGIN_PROFILE : ORIGIN_INFERRED,
-        },
-    };
-}
-
-/* A step without mcount has no count of its own. It is owed the calls that it passed on, so that
-   their time reaches the first caller. */
-static void owe(struct router *router, uint32_t index, uint64_t count)
-{
-    struct stop *stop = &router->stops.items[index];
-    if (stop->owed == 0)
-        *ARRAY_PUSH(&router->queue) = index;
-    stop->owed += count;
-}
-
-static void pay(struct router *router, uint32_t index, bool follow_hops)
-{
-    struct stop *stop = &router->stops.items[index];
-    uint64_t owed = stop->owed;
-    bool paid = false;
-    stop->owed = 0;
-    for (uint32_t in = stop->last_in; follow_hops && in != NO_INDEX && owed > 0;
-         in = router->hops.items[in].previous_in) {
-        struct flow_edge *edge = &router->flow.edges.items[in];
-        uint64_t count = MIN(owed, edge->taken.least);
+    struct route_graph *graph = assignment->graph;
+    struct stop *stop = &graph->stops.items[index];
+    uint64_t entries = stop->unassigned, left = entries;
+    stop->unassigned = 0;
+    for (uint32_t in = stop->last_in; follow_hops && in != NO_INDEX && left > 0;
+         in = graph->hops.items[in].previous_in) {
+        struct hop *hop = &graph->hops.items[in];
+        uint64_t count = MIN(left, hop->taken.least);
         if (count == 0)
             continue;
-        edge->taken.least -= count;
-        owed -= count;
-        paid = true;
-        emit(router, &router->hops.items[in], index, count);
-        if (edge->from != FLOW_OUTSIDE && edge->from >= router->callee_count)
-            owe(router, edge->from, count);
+        hop->taken.least -= count;
+        left -= count;
+        add_arc(assignment, hop, index, count);
+        /* A stop without mcount has no count of its own. It gets the calls that it passed on, so
+           that their time reaches the first caller. */
+        if (hop->from != CHAIN_START && hop->from >= graph->callee_count)
+            add_entries(assignment, hop->from, count);
     }
-    if (owed > 0 || !paid)
-        emit(router, &router->hops.items[stop->first_hop], index, owed);
+    if (left > 0 || entries == 0)
+        add_arc(assignment, &graph->hops.items[stop->first_hop], index, left);
 }
 
-void router_route(struct router *router, const struct record_group *group)
+void route_group(struct route_graph *graph, const struct record_group *group,
+                 struct site_arcs *arcs)
 {
-    router_map(router, group);
-    flow_tighten(&router->flow);
-    if (!router_rule_out_pointers(router)) {
-        router_map(router, group);
-        flow_tighten(&router->flow);
+    route_graph_build(graph, group);
+    route_graph_tighten(graph);
+    if (!route_graph_rule_out_pointers(graph)) {
+        route_graph_build(graph, group);
+        route_graph_tighten(graph);
     }
 
-    router->arcs.count = router->queue.count = 0;
-    for (uint32_t i = 0; i < router->callee_count; i++)
-        owe(router, i, router->flow.nodes.items[i].entries.least);
-    /* Debts could otherwise go round a cycle of such steps for as long as the counts last. */
-    size_t patience = router->stops.count + 4 * router->hops.count;
-    for (size_t next = 0; next < router->queue.count; next++)
-        pay(router, router->queue.items[next], next < patience);
+    struct assignment assignment = {graph, .arcs = arcs};
+    for (uint32_t i = 0; i < graph->callee_count; i++)
+        add_entries(&assignment, i, graph->stops.items[i].entries.least);
+    /* Entries could otherwise go round a cycle of plain stops for as long as the counts last. */
+    size_t step_limit = graph->stops.count + 4 * graph->hops.count;
+    for (size_t step = 0; step < assignment.waiting.count; step++)
+        assign_callers(&assignment, assignment.waiting.items[step], step < step_limit);
+    free(assignment.waiting.items);
 }

@@ -14,6 +14,23 @@ struct site {
     uint32_t callee; /* `indirect_child` for a call through a pointer */
 };
 
+/* An arc record with its callee looked up. */
+struct call_record {
+    uint64_t self, count;
+    uint32_t callee, rank;
+};
+
+/* The records that share a caller address. */
+struct record_group {
+    uint64_t from; /* as recorded */
+    const struct call_record *records;
+    size_t count;
+    /* Filled by site_finder_search, and valid until its next call. */
+    const struct site *sites; /* by address */
+    size_t site_count;
+    struct site unseen_caller; /* who gets the calls that no site explains */
+};
+
 struct site_finder {
     const struct image *image;
     struct call_index *calls;
@@ -21,18 +38,24 @@ struct site_finder {
     unsigned bucket_bytes; /* what `from` was rounded down to a multiple of */
     bool own_address;      /* `from` derives from the call, not from where it returns to */
     bool entries_only;     /* every record holds two function entries, as in GNU's gmon.sum */
+    bool follows_code;     /* some record stands for a direct call, as few generated ones do */
 
     ARRAY(struct site) found; /* the last answer, by address */
 };
 
-/* `callees` has the function of each record's `self`. */
 void site_finder_init(struct site_finder *finder, const struct image *image,
-                      struct call_index *calls, const struct recording *recording,
-                      const uint32_t *callees);
+                      struct call_index *calls, const struct recording *recording);
 void site_finder_deinit(struct site_finder *finder);
 
-/* Fills `found` for records that share their `from`. */
-void site_finder_search(struct site_finder *finder, const struct recorded_arc *records,
-                        const uint32_t *callees, size_t count);
+void site_finder_search(struct site_finder *finder, struct record_group *group);
+/* Fills `found` with the calls that lie in, or else return into, so many bytes from `start`. */
+void site_finder_scan(struct site_finder *finder, uint64_t start, unsigned bytes, bool own_address);
+bool site_finder_found_call_to(const struct site_finder *finder, uint32_t callee);
+
+/* The function that holds a caller address as recorded, or <interrupt>. */
+uint32_t recorded_caller(const struct image *image, uint64_t from);
+/* The call to mcount that a callee address stands for, or NULL. */
+const struct static_call *hook_call_at(const struct image *image, struct call_index *calls,
+                                       uint64_t self);
 
 #endif
