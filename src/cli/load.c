@@ -4,6 +4,7 @@
 #include "nios-gprof/isa/machine.h"
 
 #include "nios-gprof/attribute/fit.h"
+#include "nios-gprof/program/hooks.h"
 
 #include <unistd.h>
 
@@ -44,8 +45,34 @@ struct error *run_load_image(struct run *run)
     return error;
 }
 
-static struct error *place(struct run *run, struct recording *recording)
+static struct error *refuse_second_memory_dump(const struct recording *sum,
+                                               const struct profile_source *source)
 {
+    for (size_t i = 0; source && source->is_cumulative && i < sum->sources.count; i++)
+        if (sum->sources.items[i].is_cumulative)
+            return error_with_hint(
+                error_create("%s cannot be added to %s: each memory dump holds all the counts "
+                             "since reset",
+                             source->name, sum->sources.items[i].name),
+                "name only the latest");
+    return NULL;
+}
+
+static struct error *explain_missing_profile(const struct image *image, struct error *error)
+{
+    if (image->stripped || image_has_hook(image))
+        return error_with_hint(
+            error,
+            "name the profile after the image; most runtimes write it only when the program exits");
+    return error_with_hint(error,
+                           "nothing in %s was compiled with -pg, so it writes no profile; --attach "
+                           "samples a target without that",
+                           image->path);
+}
+
+static struct error *place(void *context, struct recording *recording)
+{
+    struct run *run = context;
     const struct options *options = run->options;
     if (!run->image || recording->is_placed)
         return NULL;
@@ -94,6 +121,7 @@ static struct read_options begin_reading(struct run *run)
     read.image = run->image;
     read.calls = run->calls;
     read.observer = live_observer(&run->live);
+    read.checker = (struct dump_checker){place, run};
     return read;
 }
 
@@ -102,8 +130,10 @@ static struct error *add_profile(struct run *run, const char *path, const struct
     struct recording recording = {0};
     struct error *error = recording_read(&recording, path, read, &run->notices);
     live_end(&run->live);
-    if (!error)
-        error = place(run, &recording);
+    if (error && run->image && !run->options->profiles_named && access(path, F_OK) != 0)
+        error = explain_missing_profile(run->image, error);
+    if (!error && !options_want_only_info(run->options))
+        error = refuse_second_memory_dump(&run->recording, recording.sources.items);
     if (!error)
         error = recording_merge(&run->recording, &recording);
     recording_deinit(&recording);

@@ -37,8 +37,7 @@ static struct error *write_sum(struct run *run)
         return error;
     error = refuse_terminal(&output, "the sum");
     if (!error)
-        error =
-            gmon_write(&run->recording, &run->image->target, run->options->read.layout, &output);
+        error = gmon_write(&run->recording, run->image, run->options->read.layout, &output);
     return finish(&output, error);
 }
 

@@ -1,7 +1,7 @@
+/* Finds the envelopes of a file, and says what came of reading them. */
 #include "src/source/envelope.h"
 
 #include "nios-gprof/base/bytes.h"
-#include "src/source/console/payload.h"
 #include "src/source/gmon/producers.h"
 
 #include <inttypes.h>
@@ -11,59 +11,9 @@
 const struct envelope *const all_envelopes[] = {
     &gmon_file_envelope,        &espressif_partition_envelope, &raw_memory_envelope,
     &nios_console_envelope,     &runtime_dump_envelope,        &nuclei_console_envelope,
-    &espressif_log_envelope,    &memory_records_envelope,      &listing_envelope,
+    &espressif_log_envelope,    &memory_records_envelope,      &encoded_file_envelope,
     &unusual_bsd_file_envelope, &buried_stream_envelope,       NULL,
 };
-
-enum { MOST_DAMAGE_NOTICES = 10 };
-
-bool reading_next_dump(struct reading *reading)
-{
-    return ++reading->dump_count == reading->options->run || reading->options->run == 0;
-}
-
-struct error *reading_damage(struct reading *reading, struct error *damage)
-{
-    if (!reading->options->salvage && reading->dump_count > 1 && reading->options->run == 0)
-        return error_with_hint(damage,
-                               "that is dump %u of the log; pick another with --run=N, or use "
-                               "--salvage to report the parts that are intact",
-                               reading->dump_count);
-    if (!reading->options->salvage)
-        return error_with_hint(
-            damage,
-            "capture the profile again, or use --salvage to report the part that is intact");
-    if (++reading->damage_count <= MOST_DAMAGE_NOTICES)
-        notice_add(reading->notices, "%s", damage->message);
-    error_destroy(damage);
-    return NULL;
-}
-
-struct error *reading_add(struct reading *reading, struct recording *dump,
-                          struct profile_source source)
-{
-    source.name = reading->input->name;
-    source.envelope = reading->envelope->name;
-    source.linked_runtime |=
-        reading->envelope->claims_line != NULL; /* only runtimes print markers */
-    *ARRAY_PUSH(&dump->sources) = source;
-    for (size_t i = 0; reading->options->rate > 0 && i < dump->histograms.count; i++)
-        dump->histograms.items[i].rate = reading->options->rate;
-    struct error *error = recording_merge(reading->recording, dump);
-    recording_deinit(dump);
-    return error;
-}
-
-bool reading_hands_over(struct reading *reading, struct line line)
-{
-    for (const struct envelope *const *other = reading->envelopes; *other; other++)
-        if (*other != reading->envelope && (*other)->claims_line && (*other)->claims_line(line)) {
-            reading->lines.next = reading->lines.current;
-            reading->next_envelope = *other;
-            return true;
-        }
-    return false;
-}
 
 static void find_first_envelope(struct reading *reading)
 {
@@ -113,6 +63,23 @@ static struct error *not_a_profile(struct reading *reading)
         "capture from before the dump starts; nios-gprof-formats(5) lists what can be read");
 }
 
+static void tell_what_was_used(const struct reading *reading)
+{
+    const char *name = reading->input->name;
+    size_t used = reading->recording->sources.count;
+    if (reading->options->run == 0 && used > 0 && used < reading->dump_count)
+        notice_add(reading->notices, "%s: %zu of its %u dumps %s used, and the rest passed over",
+                   name, used, reading->dump_count, used == 1 ? "was" : "were");
+    if (reading->options->run == 0 && used > 1)
+        notice_add(reading->notices, "%s: %zu dumps were summed; --run=N or --run=last picks one",
+                   name, used);
+    if (reading->encoded_header_line && reading->envelope->claims_line)
+        notice_add(reading->notices,
+                   "%s:%" PRIu32 ": the gmon file that is printed here was passed over for the "
+                   "runtime's own dump; to read it, save it apart",
+                   name, reading->encoded_header_line);
+}
+
 static struct error *check_outcome(struct reading *reading)
 {
     const char *name = reading->input->name;
@@ -123,6 +90,7 @@ static struct error *check_outcome(struct reading *reading)
         return error_create("%s: there is no run %u: the file holds %u dump%s", name,
                             reading->options->run, reading->dump_count,
                             reading->dump_count == 1 ? "" : "s");
+    tell_what_was_used(reading);
     if (reading->damage_count == 0)
         return NULL;
     if (recording->histograms.count + recording->arcs.count + recording->blocks.count == 0)
@@ -146,7 +114,8 @@ static struct error *read_input(struct reading *reading)
         reading->next_envelope = NULL;
         error = reading->envelope->read(reading);
     }
-    for (size_t i = 0; envelopes[i] && !error && reading->dump_count == 0; i++)
+    for (size_t i = 0;
+         envelopes[i] && !error && reading->dump_count == 0 && !reading->lines.too_long; i++)
         if (!envelopes[i]->claims_file && !envelopes[i]->claims_line) {
             reading->envelope = envelopes[i];
             reading->lines.next = (struct line_position){0};
@@ -160,9 +129,10 @@ static struct error *read_input(struct reading *reading)
     return error ? error : check_outcome(reading);
 }
 
-struct error *recording_read_among(struct recording *recording, const struct input *input,
-                                   const struct envelope *const *envelopes,
-                                   const struct read_options *options, struct notices *notices)
+static struct error *read_and_count(struct recording *recording, const struct input *input,
+                                    const struct envelope *const *envelopes,
+                                    const struct read_options *options, struct notices *notices,
+                                    unsigned *dump_count)
 {
     struct reading reading = {input, options, notices, .envelopes = envelopes,
                               .recording = recording};
@@ -170,5 +140,21 @@ struct error *recording_read_among(struct recording *recording, const struct inp
     lines_deinit(&reading.lines);
     if (error)
         recording_deinit(recording);
+    *dump_count = reading.dump_count;
     return error;
+}
+
+struct error *recording_read_among(struct recording *recording, const struct input *input,
+                                   const struct envelope *const *envelopes,
+                                   const struct read_options *options, struct notices *notices)
+{
+    struct read_options numbered = *options;
+    unsigned dump_count;
+    if (options->run == RUN_LAST) { /* no dump has that number, so this pass only counts */
+        struct notices unused = {0};
+        error_destroy(read_and_count(recording, input, envelopes, options, &unused, &dump_count));
+        notices_deinit(&unused);
+        numbered.run = dump_count;
+    }
+    return read_and_count(recording, input, envelopes, &numbered, notices, &dump_count);
 }

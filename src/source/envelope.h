@@ -17,6 +17,7 @@ struct reading {
     const struct envelope *envelope, *next_envelope;
     struct recording *recording;
     unsigned dump_count, damage_count;
+    uint32_t encoded_header_line; /* of a gmon file in hex or base64 among other dumps, or 0 */
 };
 
 /* To support an envelope, fill one of these and list it in envelope.c. For each dump, `read`
@@ -31,6 +32,7 @@ struct envelope {
     bool (*claims_file)(const struct reading *reading);
     bool (*claims_line)(struct line line);
     struct error *(*read)(struct reading *reading);
+    bool may_lose_arcs; /* with nothing in the text to show it */
 };
 
 /* Counts a dump, and says whether it is wanted. Pass over one that is not, even if damaged. */
@@ -40,14 +42,24 @@ bool reading_next_dump(struct reading *reading);
    must finish as at the end of the file, and that envelope goes on from the line. */
 bool reading_hands_over(struct reading *reading, struct line line);
 
+/* Sets `*first` to an error that names the line, unless it holds one already. */
+PRINTF_LIKE(4)
+void reading_note_damage(const struct reading *reading, struct error **first, uint32_t line,
+                         const char *format, ...);
+
 /* Takes an error that says "FILE:PLACE: cause" and returns it with the way out. With --salvage it
    becomes a notice and NULL is returned: go on with what is provably intact. */
 MUST_CHECK struct error *reading_damage(struct reading *reading, struct error *damage);
 
-/* Adds a dump, whose arrays may be in any order, and empties it, also on failure. Of `source`,
-   the name and envelope are filled in here, and --rate is applied. */
+/* Checks a dump against the image, adds it, and empties it, also on failure. Its arrays may be in
+ * any order. Of `source`, the name and envelope are filled in here, and --rate is applied. */
 MUST_CHECK struct error *reading_add(struct reading *reading, struct recording *dump,
                                      struct profile_source source);
+
+static inline const struct target *reading_target(const struct reading *reading)
+{
+    return reading->options->image ? &reading->options->image->target : NULL;
+}
 
 /* recording_read for bytes in memory and these envelopes alone, which end with NULL. */
 MUST_CHECK struct error *recording_read_among(struct recording *recording,
@@ -61,7 +73,7 @@ extern const struct envelope gmon_file_envelope, unusual_bsd_file_envelope;
 extern const struct envelope espressif_partition_envelope, espressif_log_envelope;
 extern const struct envelope raw_memory_envelope, memory_records_envelope;
 extern const struct envelope nuclei_console_envelope;
-extern const struct envelope listing_envelope, buried_stream_envelope;
+extern const struct envelope encoded_file_envelope, buried_stream_envelope;
 extern const struct envelope nios_console_envelope;
 extern const struct envelope runtime_dump_envelope;
 

@@ -85,6 +85,8 @@ struct error *stream_source_read(const struct stream_source *source, struct stre
                                 .pointer_bytes = target->pointer_bytes,
                                 .big_endian = target->big_endian};
     error = error_first(stream_close(stream), error);
+    if (!error)
+        error = read_options_check(reading->options, reading->recording);
     if (error)
         recording_deinit(reading->recording);
     return error;

@@ -68,10 +68,10 @@ def base64_lines(data: bytes, width: int = 76) -> str:
     return "".join(row.decode() + "\n" for row in rows(base64.b64encode(data), width))
 
 
-def nuttx_hexdump(data: bytes, block: int = 128) -> str:
+def nuttx_hexdump(data: bytes, block: int = 128, path: str = "/tmp/gmon.out") -> str:
     lines = []
     for index, part in enumerate(rows(data, block)):
-        lines.append(f"/tmp/gmon.out at {index * block:08x}:")
+        lines.append(f"{path} at {index * block:08x}"[:31] + ":")
         for number, row in enumerate(rows(part, 16)):
             text = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in row)
             lines.append(f"{16 * number:04x}: {row.hex(' '):47} {text}")

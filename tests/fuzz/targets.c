@@ -124,7 +124,7 @@ static void check_sum(const struct recording *recording, const struct image *ima
         return;
     struct output sum;
     output_init_memory(&sum);
-    struct error *error = gmon_write(recording, &image->target, layout, &sum);
+    struct error *error = gmon_write(recording, image, layout, &sum);
     if (!error) {
         struct recording again = {0};
         REQUIRE(read_bytes(&again, (const uint8_t *)sum.buffer, sum.used,
@@ -173,7 +173,7 @@ static void fuzz_console(const uint8_t *bytes, size_t size)
 
 static void fuzz_listing(const uint8_t *bytes, size_t size)
 {
-    READ_AMONG(&listing_envelope);
+    READ_AMONG(&encoded_file_envelope);
 }
 
 static void fuzz_memory(const uint8_t *bytes, size_t size)

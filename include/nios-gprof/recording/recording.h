@@ -50,8 +50,11 @@ struct profile_source {
        how far the end may lie from it. */
     const char *end_symbol;
     uint32_t end_tolerance;
-    bool linked_runtime; /* certainly from the program itself, not a debugger or a generator */
-    bool corrected;      /* its addresses were moved to undo a quirk of the producer */
+    bool linked_runtime;   /* certainly from the program itself, not a debugger or a generator */
+    bool has_linker_range; /* unless generated, its range lies between labels of the image */
+    bool is_cumulative;    /* it counts from reset, and so includes any earlier dump of that run */
+    bool is_proved;        /* a checksum of the code showed that it is this image's */
+    bool corrected;        /* its addresses were moved to undo a quirk of the producer */
 };
 
 /* Starts zeroed. The arrays are as described only after recording_finish. */

@@ -7,6 +7,8 @@
 #include "nios-gprof/program/calls.h"
 #include "nios-gprof/recording/recording.h"
 
+#include <limits.h>
+
 enum gmon_layout { LAYOUT_AUTO, LAYOUT_TAGGED, LAYOUT_BSD43, LAYOUT_BSD44 };
 
 enum input_kind { INPUT_AUTO, INPUT_SAMPLES, INPUT_TRACE, INPUT_SWO };
@@ -18,18 +20,33 @@ struct source_observer {
     void *context;
 };
 
+/* Gets each dump by itself, before it is added to others, and may move it or refuse it. */
+struct dump_checker {
+    struct error *(*check)(void *context, struct recording *dump);
+    void *context;
+};
+
+#define RUN_LAST UINT_MAX
+
 struct read_options {
     const struct image *image;       /* NULL for -i without one */
     struct call_index *calls;        /* the image's */
     struct source_observer observer; /* `update` may be NULL */
+    struct dump_checker checker;     /* `check` may be NULL */
     enum input_kind input;           /* --input */
     uint64_t load_offset;    /* --load-offset, for sources that look at the code as they read */
     enum gmon_layout layout; /* -O */
     double rate;             /* --rate, or 0 */
-    unsigned run;            /* --run, from 1; 0 sums them all */
+    unsigned run;            /* --run, from 1, or RUN_LAST; 0 sums them all */
     bool salvage;
     bool force; /* accept a profile whose own header says that it is another image's */
 };
+
+static inline struct error *read_options_check(const struct read_options *options,
+                                               struct recording *dump)
+{
+    return options->checker.check ? options->checker.check(options->checker.context, dump) : NULL;
+}
 
 /* Reads one file, or standard input for "-", into an empty profile, which it leaves unfinished.
    The profile borrows `path`. The producer's quirks are undone, so that addresses are the image's
@@ -39,7 +56,7 @@ MUST_CHECK struct error *recording_read(struct recording *recording, const char 
                                         struct notices *notices);
 
 /* Writes a finished profile as a gmon file that loses nothing. LAYOUT_AUTO is the tagged one. */
-MUST_CHECK struct error *gmon_write(const struct recording *recording, const struct target *target,
+MUST_CHECK struct error *gmon_write(const struct recording *recording, const struct image *image,
                                     enum gmon_layout layout, struct output *output);
 
 /* Writes all of a finished recording, with the image's identity and the notices of its reading. */

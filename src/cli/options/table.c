@@ -276,9 +276,10 @@ HANDLER(set_load_offset)
 
 HANDLER(set_run)
 {
-    uint64_t run;
-    if (!parse_integer(argument, &run) || run == 0 || run > UINT_MAX)
-        return bad_value(entry, argument, "the number of a dump, counting from 1");
+    uint64_t run = RUN_LAST;
+    if (strcmp(argument, "last") != 0 &&
+        (!parse_integer(argument, &run) || run == 0 || run >= RUN_LAST))
+        return bad_value(entry, argument, "the number of a dump, counting from 1, or last");
     options->read.run = run;
     return NULL;
 }
@@ -434,7 +435,8 @@ static const struct option_entry table[] = {
     {OURS(0, "rate"), TAKES("HZ"), .apply = set_rate, .help = "the true sampling rate"},
     {OURS(0, "load-offset"), TAKES("N"), .apply = set_load_offset,
      .help = "run-time address less link-time address"},
-    {OURS(0, "run"), TAKES("N"), .apply = set_run, .help = "only the Nth dump of a log"},
+    {OURS(0, "run"), TAKES("N"), .apply = set_run,
+     .help = "only the Nth dump of a log, or the last"},
     {OURS(0, "salvage"), FLAG(read.salvage), .help = "use the intact part of a damaged profile"},
     {OURS(0, "force"), FLAG(read.force), .help = "use a profile from another image"},
     {GNU('O', "file-format"), TAKES("NAME"), .apply = set_layout, .choice = layout_choice,

@@ -53,15 +53,8 @@ static bool ends_line(uint8_t byte)
     return byte == '\n' || byte == '\r';
 }
 
-static inline const uint8_t *skip_printable(const uint8_t *at, const uint8_t *end)
+static const uint8_t *skip_printable(const uint8_t *at, const uint8_t *end)
 {
-    for (text_chunk bytes; end - at >= (ptrdiff_t)sizeof bytes; at += sizeof bytes) {
-        memcpy(&bytes, at, sizeof bytes);
-        bytes = (text_chunk)((text_chunk)(bytes - ' ') >= DELETE - ' ');
-        uint64_t first = chunk_half(bytes, 0), second = chunk_half(bytes, 1);
-        if (first | second)
-            return at + (first ? __builtin_ctzll(first) : 64 + __builtin_ctzll(second)) / 8;
-    }
     while (at < end && is_printable(*at))
         at++;
     return at;
@@ -172,19 +165,4 @@ bool lines_next(struct lines *lines, struct line *line)
         if (line->end > line->start && !lines->too_long)
             return true;
     return false;
-}
-
-size_t lines_skip_copies(struct lines *lines)
-{
-    const struct line_position from = lines->current, to = lines->next;
-    const uint8_t *line = lines->input.bytes + from.offset;
-    size_t size = to.offset - from.offset, left = MIN(lines->input.size - to.offset, RELEASE_STEP);
-    size_t copies = 0;
-    for (; left >= size && memcmp(line, line + (copies + 1) * size, size) == 0; left -= size)
-        copies++;
-    copies -= copies > 0;
-    lines->next.offset += copies * size;
-    lines->next.line_feeds += copies * (to.line_feeds - from.line_feeds);
-    lines->next.returns += copies * (to.returns - from.returns);
-    return copies;
 }

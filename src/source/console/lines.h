@@ -42,10 +42,6 @@ void lines_deinit(struct lines *lines);
 /* The next line that is not empty, without trailing spaces. Memory stays small in any input. */
 bool lines_next(struct lines *lines, struct line *line);
 
-/* Passes over exact copies of the current line, but for the last, and says how many. Most of a
-   histogram is such runs of zeros. */
-size_t lines_skip_copies(struct lines *lines);
-
 /* What follows the first `marker` in the line, or NULL. */
 static inline const char *line_after(struct line line, const char *marker)
 {
@@ -76,15 +72,6 @@ static inline bool line_take_word(struct line *rest, struct line *word)
         rest->start++;
     word->end = rest->start;
     return word->start < word->end;
-}
-
-/* Sixteen characters, on which the compiler works at once. */
-typedef uint8_t text_chunk __attribute__((vector_size(16)));
-
-/* The first or second eight, with the earliest in the lowest bits. */
-static inline uint64_t chunk_half(text_chunk chunk, unsigned half)
-{
-    return load_uint((const uint8_t *)&chunk + 8 * half, 8, false);
 }
 
 /* The complement of each hex digit's value, so that any other character has 0. */

@@ -6,7 +6,13 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-enum { LINE_BYTES = 16, SAME_HEADER_BYTES = 12, LARGEST_ARC = 24, TELLING_PAIRS = 4 };
+enum {
+    LINE_BYTES = 16,
+    SAME_HEADER_BYTES = 12,
+    SMALLEST_ARC = 12,
+    LARGEST_ARC = 24,
+    TELLING_PAIRS = 4
+};
 
 /* The runtime reports a full arc table through its hex writer. */
 static const char overflow_message[] = "mcount: tos overflow\n";
@@ -15,7 +21,6 @@ struct data_line {
     uint8_t bytes[LINE_BYTES];
     unsigned size;
     bool closes, garbled;
-    bool is_empty; /* 16 zeros, and nothing after them */
 };
 
 struct block {
@@ -33,7 +38,7 @@ struct console {
 
 /* Lines */
 
-static inline bool is_pair(const char *at, const char *end)
+static bool is_pair(const char *at, const char *end)
 {
     return end - at >= 2 && hex_pair(at) >= 0 && (end - at == 2 || !isalnum((uint8_t)at[2]));
 }
@@ -54,62 +59,13 @@ static const char *skip_spaces(const char *at, const char *end)
     return at;
 }
 
-/* Decodes the 16 characters " hh hh hh hh hh " at once, or returns false. */
-static inline bool decode_five(const char *text, uint8_t *bytes)
-{
-    static const text_chunk is_space = {255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0, 0, 255};
-    text_chunk chunk;
-    memcpy(&chunk, text, sizeof chunk);
-    text_chunk is_letter = (text_chunk)((text_chunk)((chunk | ' ') - 'a') < 6);
-    text_chunk is_digit = (text_chunk)((text_chunk)(chunk - '0') < 10) | is_letter;
-    text_chunk fits = (is_digit & ~is_space) | ((text_chunk)(chunk == ' ') & is_space);
-    if (~(chunk_half(fits, 0) & chunk_half(fits, 1)))
-        return false;
-    text_chunk values = (chunk & 15) + (is_letter & 9);
-    uint64_t low = chunk_half(values, 0), high = chunk_half(values, 1);
-    /* Each character's value becomes the upper half of a byte, and the next one's the lower. */
-    low = low << 4 | low >> 8 | high << 56;
-    high = high << 4 | high >> 8;
-    bytes[0] = low >> 8;
-    bytes[1] = low >> 32;
-    bytes[2] = low >> 56;
-    bytes[3] = high >> 16;
-    bytes[4] = high >> 40;
-    return true;
-}
-
-/* Takes bytes for as long as they are spelled exactly as the runtime does. */
-ALWAYS_INLINE const char *decode_exact(const char *at, const char *end, struct data_line *data)
-{
-    static const char empty_bins[] = " 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00";
-    if (end - at == 3 * LINE_BYTES && memcmp(at, empty_bins, 3 * LINE_BYTES) == 0) {
-        data->size = LINE_BYTES;
-        data->is_empty = true;
-        return end;
-    }
-    unsigned size = 0;
-    for (; size + 5 <= LINE_BYTES && end - at > 3 * 5 && decode_five(at, data->bytes + size);
-         size += 5)
-        at += 3 * 5;
-    for (; size < LINE_BYTES && end - at >= 3; at += 3) {
-        int byte = hex_pair(at + 1);
-        if ((byte | -(at[0] ^ ' ')) < 0)
-            break;
-        data->bytes[size++] = (uint8_t)byte;
-    }
-    bool runs_on = size > 0 && at < end && *at != ' ';
-    data->size = size - runs_on;
-    return at - 3 * runs_on;
-}
-
 /* Takes one line's data off the front of `text`, which follows a marker. Other output may follow
    the data, since the runtime ends a line only when it starts the next. */
-ALWAYS_INLINE bool decode(struct line *text, struct data_line *data, bool in_dump)
+static bool decode(struct line *text, struct data_line *data, bool in_dump)
 {
     *data = (struct data_line){0};
-    const char *end = text->end, *at = decode_exact(text->start, end, data);
-    for (at = skip_spaces(at, end); data->size < LINE_BYTES && is_pair(at, end);
-         at = skip_spaces(at + 2, end))
+    const char *end = text->end, *at = skip_spaces(text->start, end);
+    for (; data->size < LINE_BYTES && is_pair(at, end); at = skip_spaces(at + 2, end))
         data->bytes[data->size++] = (uint8_t)hex_pair(at);
     data->closes = data->size > 0 && at < end && *at == '*';
     if (data->closes || (data->size == LINE_BYTES && !is_pair(at, end))) {
@@ -132,8 +88,7 @@ ALWAYS_INLINE bool decode(struct line *text, struct data_line *data, bool in_dum
     return true;
 }
 
-/* Inlined with its parts, so that the line's bounds stay in registers. */
-ALWAYS_INLINE bool next_data(struct line *rest, struct data_line *data, bool in_dump)
+static bool next_data(struct line *rest, struct data_line *data, bool in_dump)
 {
     for (const char *after; (after = line_after(*rest, "###"));) {
         while (after < rest->end && *after == '#')
@@ -204,10 +159,10 @@ static void check_histograms(struct console *console, struct gmon *gmon)
         if (block->end == end ? !swallowed_an_arc(console, gmon, block) : !block->closed)
             continue;
         if (block->end == end)
-            payload_damage(payload, console->reading, payload_line_at(payload, end - 1),
+            PAYLOAD_DAMAGE(payload, console->reading, payload_line_at(payload, end - 1),
                            "the histogram ends with an arc; its last line was probably lost");
         else
-            payload_damage(
+            PAYLOAD_DAMAGE(
                 payload, console->reading, payload_line_at(payload, block->end - 1),
                 "the histogram that starts on line %" PRIu32 " is %" PRIu64
                 " bytes %s; a line was probably %s",
@@ -224,7 +179,7 @@ static const uint8_t *arc_of_block(const struct console *console, const struct g
     const struct block *block = &console->blocks.items[index];
     const uint8_t *bytes = console->payload.bytes.items;
     size_t size = gmon_arc_bytes(gmon->form), tag = gmon->form.layout == LAYOUT_TAGGED;
-    if (!block->closed || block->end < size + tag || (index == 0 && gmon->counter_bytes))
+    if (!block->closed || block->end < size + tag || (index == 0 && gmon->bytes))
         return NULL;
     size_t start = block->end - size - tag;
     bool whole = start == block->start ||
@@ -252,11 +207,11 @@ static void check_arcs(struct console *console, struct gmon *gmon, size_t bins_s
                  (count > 0 || (has_one_histogram && block->start > bins_start)) && others++ == 0)
             first_other = block->start;
         else if (i > 0 && size_of(block) == 1 && size_of(block - 1) == 1 && !payload->damage)
-            payload_damage(payload, console->reading, payload_line_at(payload, block->start),
+            PAYLOAD_DAMAGE(payload, console->reading, payload_line_at(payload, block->start),
                            "a tag has no record; a line was probably lost or doubled");
     }
     if (count > others && others > 0 && (gmon->fault[0] || has_one_histogram))
-        payload_damage(payload, console->reading, payload_line_at(payload, first_other),
+        PAYLOAD_DAMAGE(payload, console->reading, payload_line_at(payload, first_other),
                        "this block is not one arc; something was lost or doubled");
     payload_check_arcs(payload, console->reading, gmon, arcs, count > others ? count : 0);
     free(arcs);
@@ -270,12 +225,12 @@ static struct error *finish_dump(struct console *console)
     if (console->blocks.count > 0 && reading_next_dump(reading)) {
         bool cut = !console->blocks.items[console->blocks.count - 1].closed;
         if (cut)
-            payload_damage(payload, reading, payload_line_at(payload, SIZE_MAX),
+            PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, SIZE_MAX),
                            "the dump stops here, without the * that ends a block; it was cut off");
         struct gmon gmon;
         payload_parse(payload, reading, &gmon);
         gmon.records.calls_incomplete = console->overflowed;
-        if (gmon.counter_bytes && is_unstructured(console)) {
+        if (gmon.bytes && is_unstructured(console)) {
             if (!cut)
                 payload_check_uncounted(payload, reading, &gmon);
         } else if (!payload->too_large) {
@@ -283,6 +238,7 @@ static struct error *finish_dump(struct console *console)
             check_histograms(console, &gmon);
             check_arcs(console, &gmon, bins_start);
         }
+        gmon.from_nios_console = true;
         error = payload_finish(payload, reading, &gmon);
     }
     payload_clear(payload);
@@ -293,33 +249,44 @@ static struct error *finish_dump(struct console *console)
 
 /* Splitting a log into dumps */
 
-static bool starts_dump(const struct console *console, const struct data_line *data,
-                        enum gmon_likeness *likeness)
+static enum gmon_likeness likeness_to_header(const struct console *console,
+                                             const struct data_line *data)
 {
-    size_t count = console->blocks.count;
-    const struct block *last = count ? &console->blocks.items[count - 1] : NULL;
-    if (last && !last->closed && data->is_empty)
-        return false;
-    /* A target that resets in mid-dump starts the next one in mid-block. */
-    bool repeats_header = last && data->size >= SAME_HEADER_BYTES &&
-                          size_of(console->blocks.items) >= SAME_HEADER_BYTES &&
-                          memcmp(data->bytes, console->payload.bytes.items, SAME_HEADER_BYTES) == 0;
-    if (last && !last->closed && !repeats_header)
-        return false;
-    if (last && !repeats_header && data->closes && data->bytes[0] != 'g')
-        return false;
     struct gmon_form form;
-    *likeness = data->garbled ? GMON_UNLIKE
-                              : gmon_recognise(data->bytes, data->size,
-                                               reading_target(console->reading), &form);
-    if (!last || *likeness == GMON_CERTAIN)
+    return data->garbled
+               ? GMON_UNLIKE
+               : gmon_recognise(data->bytes, data->size, reading_target(console->reading), &form);
+}
+
+/* Zeros do not count: a 64-bit header may begin like a line of empty bins. */
+static bool repeats_header(const struct console *console, const struct data_line *data)
+{
+    static const uint8_t zeros[SAME_HEADER_BYTES];
+    return data->size >= SAME_HEADER_BYTES && size_of(console->blocks.items) >= SAME_HEADER_BYTES &&
+           memcmp(data->bytes, console->payload.bytes.items, SAME_HEADER_BYTES) == 0 &&
+           memcmp(data->bytes, zeros, SAME_HEADER_BYTES) != 0;
+}
+
+static bool starts_dump(const struct console *console, const struct data_line *data)
+{
+    /* A target that resets in mid-dump starts the next one even in mid-block. */
+    if (console->blocks.count == 0 || repeats_header(console, data))
         return true;
-    if (repeats_header)
-        return memcmp(data->bytes, (uint8_t[SAME_HEADER_BYTES]){0}, SAME_HEADER_BYTES) != 0;
-    if (console->has_magic || data->closes)
+    const struct block *last = &console->blocks.items[console->blocks.count - 1];
+    if (!last->closed)
         return false;
-    return count > 1 ? size_of(last) == SAME_HEADER_BYTES
-                     : size_of(last) > LARGEST_ARC && *likeness == GMON_LIKELY;
+    enum gmon_likeness likeness = likeness_to_header(console, data);
+    if (likeness == GMON_CERTAIN)
+        return true;
+
+    /* A 4.3BSD header has no magic number. It shares a long block with the bins, and so only a
+       header can open one after the arcs have begun. */
+    bool opens_long_block = !data->closes;
+    if (console->has_magic || !opens_long_block)
+        return false;
+    if (console->blocks.count > 1)
+        return size_of(last) == SMALLEST_ARC;
+    return size_of(last) > LARGEST_ARC && likeness == GMON_LIKELY;
 }
 
 static bool take_overflow_message(struct console *console, const struct data_line *data)
@@ -338,7 +305,7 @@ static void append(struct console *console, const struct data_line *data)
     uint32_t line = console->reading->lines.number;
     size_t count = console->blocks.count;
     if (console->short_line) {
-        payload_damage(payload, console->reading, console->short_line,
+        PAYLOAD_DAMAGE(payload, console->reading, console->short_line,
                        "the line has too few bytes; a part of it was lost");
         payload_add_hole(payload, -size_of(&console->blocks.items[count - 1]) % LINE_BYTES, line);
         console->short_line = 0;
@@ -346,16 +313,14 @@ static void append(struct console *console, const struct data_line *data)
     if (count == 0 || console->blocks.items[count - 1].closed)
         *ARRAY_PUSH(&console->blocks) = (struct block){.start = payload->bytes.count};
     if (data->garbled) {
-        payload_damage(payload, console->reading, line, "the line is garbled");
+        PAYLOAD_DAMAGE(payload, console->reading, line, "the line is garbled");
         payload_add_hole(payload, data->size, line);
     } else if (data->size < LINE_BYTES && !data->closes) {
         console->short_line = line;
         payload_add_hole(payload, data->size, line);
     } else {
         uint8_t *room = payload_extend(payload, data->size, line);
-        if (room && data->size == LINE_BYTES) /* a constant size needs no call */
-            memcpy(room, data->bytes, LINE_BYTES);
-        else if (room)
+        if (room)
             memcpy(room, data->bytes, data->size);
     }
     struct block *block = &console->blocks.items[console->blocks.count - 1];
@@ -365,28 +330,17 @@ static void append(struct console *console, const struct data_line *data)
 
 static struct error *take_data(struct console *console, const struct data_line *data)
 {
-    if ((data->bytes[0] == (uint8_t)overflow_message[0] || console->in_message) &&
-        take_overflow_message(console, data))
+    if (take_overflow_message(console, data))
         return NULL;
     struct error *error = NULL;
-    enum gmon_likeness likeness = GMON_UNLIKE;
-    if (starts_dump(console, data, &likeness)) {
+    if (starts_dump(console, data)) {
         error = finish_dump(console);
-        console->has_magic = likeness == GMON_CERTAIN;
+        console->has_magic = likeness_to_header(console, data) == GMON_CERTAIN;
         console->overflowed = console->next_overflowed;
         console->next_overflowed = false;
     }
     append(console, data);
     return error;
-}
-
-/* Copies of a line of empty bins. */
-static void take_copies(struct console *console)
-{
-    struct lines *lines = &console->reading->lines;
-    payload_repeat(&console->payload, LINE_BYTES, LINE_BYTES * lines_skip_copies(lines),
-                   lines->number + 1);
-    console->blocks.items[console->blocks.count - 1].end = console->payload.bytes.count;
 }
 
 static struct error *take_line(struct console *console, const char *start, const char *end)
@@ -403,10 +357,8 @@ static struct error *take_line(struct console *console, const char *start, const
     if (parts == 0 && reading_hands_over(reading, (struct line){start, end}))
         return NULL;
     if (parts == 0 && console->blocks.count > 0 && is_stray_data((struct line){start, end}))
-        payload_damage(&console->payload, reading, reading->lines.number,
+        PAYLOAD_DAMAGE(&console->payload, reading, reading->lines.number,
                        "the line is garbled: it ends like a block, but has no ###");
-    if (parts == 1 && data.is_empty && !console->payload.too_large)
-        take_copies(console);
     return NULL;
 }
 
@@ -425,4 +377,4 @@ static struct error *read_log(struct reading *reading)
 }
 
 const struct envelope nios_console_envelope = {"### console log", .claims_line = claims_line,
-                                               .read = read_log};
+                                               .read = read_log, .may_lose_arcs = true};

@@ -1,10 +1,8 @@
 #include "src/source/console/payload.h"
 
-#include "nios-gprof/base/bytes.h"
+#include "src/source/gmon/add.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 void payload_clear(struct payload *payload)
 {
@@ -73,62 +71,6 @@ uint32_t payload_line_at(const struct payload *payload, size_t offset)
     return high ? payload->lines.items[low].number : 0;
 }
 
-void payload_damage(struct payload *payload, const struct reading *reading, uint32_t line,
-                    const char *format, ...)
-{
-    if (payload->damage)
-        return;
-    char cause[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    payload->damage = error_create("%s:%" PRIu32 ": %s", reading->input->name, line, cause);
-}
-
-static void put_fields(struct payload *payload, enum gmon_tag tag, const uint64_t *fields,
-                       size_t count, uint32_t line)
-{
-    uint8_t *room = payload_extend(payload, 1 + 4 * count, line);
-    if (!room)
-        return;
-    room[0] = tag;
-    for (size_t i = 0; i < count; i++)
-        store_uint(room + 1 + 4 * i, 4, false, fields[i]);
-}
-
-static void put_text(struct payload *payload, const char *text, size_t size, uint32_t line)
-{
-    uint8_t *room = payload_extend(payload, size, line);
-    if (room)
-        memcpy(room, text, size);
-}
-
-void payload_put_header(struct payload *payload, uint32_t line)
-{
-    static const char header[GMON_TAGGED_HEADER_BYTES] = {'g', 'm', 'o', 'n', GMON_VERSION};
-    payload->counted = true;
-    put_text(payload, header, sizeof header, line);
-}
-
-uint8_t *payload_put_histogram(struct payload *payload, struct gmon_histogram histogram,
-                               uint32_t line)
-{
-    static const char unit[GMON_UNIT_BYTES + 1] = {'s', 'e', 'c', 'o',
-                                                   'n', 'd', 's', [GMON_UNIT_BYTES] = 's'};
-    const uint64_t fields[] = {histogram.low, histogram.high, histogram.size / 2,
-                               gmon_rate_field(histogram.rate)};
-    put_fields(payload, GMON_TAG_HISTOGRAM, fields, COUNT_OF(fields), line);
-    put_text(payload, unit, sizeof unit, line);
-    return payload_extend(payload, histogram.size, line);
-}
-
-void payload_put_arc(struct payload *payload, struct recorded_arc arc, uint32_t line)
-{
-    const uint64_t fields[] = {arc.from, arc.self, arc.count};
-    put_fields(payload, GMON_TAG_ARC, fields, COUNT_OF(fields), line);
-}
-
 /* Empties the bins that a hole touches. Returns where the first hole outside the bins starts. */
 static size_t blank_bins(struct payload *payload, const struct gmon *gmon)
 {
@@ -161,7 +103,7 @@ void payload_parse(struct payload *payload, const struct reading *reading, struc
         return;
     if (gmon_recognise(bytes, size, reading_target(reading), &form) == GMON_UNLIKE) {
         gmon->form = form;
-        payload_damage(payload, reading, payload_line_at(payload, 0),
+        PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, 0),
                        "the dump does not start with a profile's header; its beginning was "
                        "probably lost");
         return;
@@ -190,7 +132,7 @@ struct error *payload_finish(struct payload *payload, struct reading *reading, s
         const struct gmon_histogram *last =
             gmon->histograms.count ? &gmon->histograms.items[gmon->histograms.count - 1] : NULL;
         bool bins_cut = last && last->present < last->size;
-        payload_damage(payload, reading, payload_line_at(payload, bins_cut ? SIZE_MAX : gmon->end),
+        PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, bins_cut ? SIZE_MAX : gmon->end),
                        "%s; %s", gmon->fault,
                        payload->counted ? "the dump was probably cut off"
                                         : "a line up to here was probably lost or doubled");
@@ -203,17 +145,8 @@ struct error *payload_finish(struct payload *payload, struct reading *reading, s
     } else if (error) {
         error = reading_damage(reading, error);
     }
-    if (!error && gmon->counter_bytes)
+    if (!error && gmon->bytes)
         error = gmon_add(reading, gmon);
     gmon_deinit(gmon);
     return error;
-}
-
-struct error *payload_add(struct payload *payload, struct reading *reading)
-{
-    struct gmon gmon;
-    payload_parse(payload, reading, &gmon);
-    if (!payload->counted)
-        payload_check_uncounted(payload, reading, &gmon);
-    return payload_finish(payload, reading, &gmon);
 }

@@ -48,20 +48,13 @@ void payload_add_hole(struct payload *payload, uint64_t size, uint32_t line);
 bool payload_has_hole(const struct payload *payload, size_t start, size_t end);
 size_t payload_line_size(const struct payload *payload, size_t index);
 uint32_t payload_line_at(const struct payload *payload, size_t offset);
-PRINTF_LIKE(4)
-void payload_damage(struct payload *payload, const struct reading *reading, uint32_t line,
-                    const char *format, ...);
 
-/* For an envelope that holds the records in another form: makes a 32-bit, little-endian tagged
-   file of them. The histogram's call returns the room for its counters, or NULL. */
-void payload_put_header(struct payload *payload, uint32_t line);
-uint8_t *payload_put_histogram(struct payload *payload, struct gmon_histogram histogram,
-                               uint32_t line);
-void payload_put_arc(struct payload *payload, struct recorded_arc arc, uint32_t line);
+#define PAYLOAD_DAMAGE(payload, reading, ...) \
+    reading_note_damage(reading, &(payload)->damage, __VA_ARGS__)
 
-/* Adds the payload as one dump. It is the next two steps, between which an envelope that knows
-   more of its own structure may check the records or take some away. */
-MUST_CHECK struct error *payload_add(struct payload *payload, struct reading *reading);
+/* A payload becomes a dump in these two steps, between which the envelope checks the records and
+   may take some away. */
+
 /* Parses up to the first hole outside the bins. A fault is left in `gmon`. */
 void payload_parse(struct payload *payload, const struct reading *reading, struct gmon *gmon);
 /* Reports any damage, adds the records, and releases `gmon`. */
@@ -87,15 +80,5 @@ void payload_check_arcs(struct payload *payload, const struct reading *reading, 
                         struct placed_arc *arcs, size_t count);
 /* True if the bytes that end the first histogram read as that many arcs within its range. */
 bool gmon_histogram_ends_in_arcs(const struct gmon *gmon, unsigned count);
-
-/* Undoes the producer's quirks and adds what was parsed as one dump. */
-MUST_CHECK struct error *gmon_add(struct reading *reading, struct gmon *gmon);
-/* Adds a part of the input that is a gmon file as it stands. */
-MUST_CHECK struct error *gmon_file_read(struct reading *reading, size_t offset, size_t size);
-
-static inline const struct target *reading_target(const struct reading *reading)
-{
-    return reading->options->image ? &reading->options->image->target : NULL;
-}
 
 #endif

@@ -56,13 +56,13 @@ static void check_shifted_records(struct payload *payload, const struct reading 
                           ? 0
                           : gmon->histograms.items[0].offset + gmon->histograms.items[0].present;
     if (gmon_histogram_ends_in_arcs(gmon, 2))
-        payload_damage(payload, reading, payload_line_at(payload, bins_end),
+        PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, bins_end),
                        "the histogram runs into the arcs; a line before this was probably lost");
     else if (gmon->form.layout != LAYOUT_TAGGED && starts_with_bins(gmon))
-        payload_damage(payload, reading, payload_line_at(payload, bins_end),
+        PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, bins_end),
                        "the histogram is too long; a line before this was probably doubled");
     else if (gmon->end < gmon->size && gmon->bytes[gmon->end] == 0)
-        payload_damage(payload, reading, payload_line_at(payload, gmon->end),
+        PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, gmon->end),
                        "zeros follow the last record; a line before this was probably doubled");
 }
 
@@ -107,7 +107,7 @@ static bool check_line_lengths(struct payload *payload, const struct reading *re
     const struct payload_line *line = find_spliced_line(payload, gmon);
     if (!line)
         return false;
-    payload_damage(payload, reading, line->number,
+    PAYLOAD_DAMAGE(payload, reading, line->number,
                    "the line is not as long as those around it; a part of it was probably lost");
     struct gmon_form form = gmon->form;
     gmon_deinit(gmon);
@@ -157,7 +157,7 @@ static size_t drop_doubled(struct payload *payload, const struct reading *readin
         if (!same_arc(&arcs[i].arc, &arcs[kept - 1].arc))
             arcs[kept++] = arcs[i];
         else if (!payload->damage)
-            payload_damage(payload, reading, payload_line_at(payload, arcs[i].offset),
+            PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, arcs[i].offset),
                            "the arc of line %" PRIu32 " comes again; a line was probably doubled",
                            payload_line_at(payload, arcs[kept - 1].offset));
     return kept;
@@ -170,7 +170,7 @@ void payload_check_arcs(struct payload *payload, const struct reading *reading, 
     /* The last line of the bins may have the length of an arc. */
     if (first >= size &&
         memcmp(payload->bytes.items + first - size, payload->bytes.items + first, size) == 0) {
-        payload_damage(payload, reading, payload_line_at(payload, first),
+        PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, first),
                        "the line before comes again; it was probably doubled");
         arcs++;
         count--;

@@ -1,6 +1,6 @@
 /* A gmon file as it is. */
 #include "nios-gprof/base/bytes.h"
-#include "src/source/console/payload.h"
+#include "src/source/gmon/add.h"
 
 static bool claims_file(const struct reading *reading)
 {

@@ -3,6 +3,7 @@
 #define NIOS_GPROF_SOURCE_GMON_H
 
 #include "nios-gprof/source/source.h"
+#include "src/source/counters.h"
 
 enum {
     GMON_VERSION = 1,
@@ -37,8 +38,8 @@ struct gmon {
     size_t size;
     struct gmon_form form;
     uint8_t spare[GMON_SPARE_BYTES];
-    uint8_t counter_bytes;
-    bool counters_big_endian, counters_signed;
+    struct counter_type counters;
+    bool from_nios_console; /* set by that envelope, as a sign of the producer */
     ARRAY(struct gmon_histogram) histograms;
     struct recording records; /* the arcs and blocks, in file order */
     uint64_t block_records;
@@ -79,11 +80,15 @@ const char *gmon_layout_name(struct gmon_form form);
 /* What a sum keeps in the header's spare bytes when the layout has no field for it. */
 struct gmon_mark {
     bool calls_incomplete;
-    double rate; /* one with a fraction, which stands rounded in the histograms; or 0 */
+    uint16_t
+        image_tag; /* gmon_image_tag of the image that its dumps were proved to be from, or 0 */
+    double rate;   /* one with a fraction, which stands rounded in the histograms; or 0 */
 };
 
 void gmon_mark_store(uint8_t *spare, struct gmon_mark mark);
 bool gmon_mark_load(const uint8_t *spare, struct gmon_mark *mark);
+/* As much of an image's identity as a mark has room for; never 0. */
+uint16_t gmon_image_tag(const struct image *image);
 /* A rate as its 32-bit field holds it. */
 uint64_t gmon_rate_field(double rate);
 

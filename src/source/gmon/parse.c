@@ -69,21 +69,12 @@ size_t gmon_arc_bytes(struct gmon_form form)
     return 2 * form.pointer_bytes + (form.layout == LAYOUT_TAGGED ? 4 : form.pointer_bytes);
 }
 
-ALWAYS_INLINE struct recorded_arc load_arc(const uint8_t *bytes, unsigned pointer_bytes,
-                                           unsigned count_bytes, bool big_endian)
+struct recorded_arc gmon_arc_at(const uint8_t *bytes, struct gmon_form form)
 {
-    return (struct recorded_arc){load_uint(bytes, pointer_bytes, big_endian),
-                                 load_uint(bytes + pointer_bytes, pointer_bytes, big_endian),
-                                 load_uint(bytes + 2 * pointer_bytes, count_bytes, big_endian)};
-}
-
-inline struct recorded_arc gmon_arc_at(const uint8_t *bytes, struct gmon_form form)
-{
-    if (form.pointer_bytes == 4)
-        return load_arc(bytes, 4, 4, form.big_endian);
-    if (form.layout == LAYOUT_TAGGED)
-        return load_arc(bytes, 8, 4, form.big_endian);
-    return load_arc(bytes, 8, 8, form.big_endian);
+    size_t width = form.pointer_bytes;
+    return (struct recorded_arc){
+        load_uint(bytes, width, form.big_endian), load_uint(bytes + width, width, form.big_endian),
+        load_uint(bytes + 2 * width, gmon_arc_bytes(form) - 2 * width, form.big_endian)};
 }
 
 /* Reads `count` arcs that are known to be present, each after `tag_bytes`. */
@@ -105,6 +96,9 @@ static bool take_arcs(struct parser *parser, size_t count, size_t tag_bytes)
 
 static bool take_counters(struct parser *parser, struct gmon_histogram histogram)
 {
+    /* OpenOCD gives a sample at the top of memory a range whose end has wrapped. */
+    if (parser->pointer_bytes == 4 && histogram.high == (uint32_t)(histogram.low + histogram.size))
+        histogram.high = histogram.low + histogram.size;
     if (histogram.low > histogram.high || (histogram.low == histogram.high && histogram.size > 0))
         return fail(parser, "the histogram's range, 0x%" PRIx64 " to 0x%" PRIx64 ", is empty",
                     histogram.low, histogram.high);
@@ -306,8 +300,7 @@ static void check_padding(struct parser *parser)
 
 static void parse_as(struct gmon *gmon, const uint8_t *bytes, size_t size, struct gmon_form form)
 {
-    *gmon = (struct gmon){bytes, size, form, .counter_bytes = 2,
-                          .counters_big_endian = form.big_endian};
+    *gmon = (struct gmon){bytes, size, form, .counters = {2, form.big_endian, false}};
     struct parser parser = {gmon,
                             {bytes, size, .big_endian = form.big_endian},
                             form.pointer_bytes,

@@ -2,21 +2,19 @@
 #ifndef NIOS_GPROF_SOURCE_PRODUCERS_H
 #define NIOS_GPROF_SOURCE_PRODUCERS_H
 
-#include "src/source/envelope.h"
+#include "src/source/console/lines.h"
 #include "src/source/gmon/gmon.h"
 
 /* What a producer is recognised by. */
-struct evidence {
+struct clues {
     const struct gmon *gmon;
-    const struct envelope *envelope;
     const struct image *image; /* may be NULL */
     struct target target;      /* all zero without an image */
 };
 
 /* Undoes the quirks of the file's producer, and names it. Returns false if that producer would
    have written the image's own pointer size and byte order, and the file has another. */
-bool producer_correct(struct gmon *gmon, const struct evidence *evidence,
-                      struct profile_source *source);
+bool producer_correct(struct gmon *gmon, const struct clues *clues, struct profile_source *source);
 
 /* Where the bins of a histogram begin. Only its three numbers and the machine decide, so a sum
    has the geometry of its inputs. */

@@ -2,6 +2,7 @@
    adds up. */
 #include "nios-gprof/base/bytes.h"
 #include "src/source/gmon/producers.h"
+#include "src/source/limits.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -192,7 +193,9 @@ static const char *beyond_any(const struct writer *writer)
     for (size_t i = 0; i < recording->histograms.count; i++) {
         const struct histogram *histogram = &recording->histograms.items[i];
         bins += (double)histogram->bin_count * (double)histogram_records(histogram);
-        address_bits |= high_to_write(writer, histogram);
+        uint64_t high = high_to_write(writer, histogram);
+        /* With bins of two bytes, a reader can undo an end that wrapped. */
+        address_bits |= high - histogram->low == 2 * histogram->bin_count ? histogram->low : high;
         if (histogram->rate > UINT32_MAX)
             return "a rate above 4294967295";
     }
@@ -210,8 +213,8 @@ static const char *beyond_any(const struct writer *writer)
     return NULL;
 }
 
-/* Marks the header only if reading it back would go wrong otherwise. False if no mark will do. */
-static bool choose_mark(struct writer *writer)
+/* Marks the header with what reading it back would lose otherwise. False if no mark will do. */
+static bool choose_mark(struct writer *writer, const struct image *image)
 {
     const struct recording *recording = writer->recording;
     struct gmon_mark mark = {.calls_incomplete = recording->calls_incomplete};
@@ -227,9 +230,13 @@ static bool choose_mark(struct writer *writer)
     /* Without arcs, big-endian counters could be taken for a debugger's little-endian ones. */
     bool needed = mark.calls_incomplete || mark.rate > 0 ||
                   (writer->form.big_endian && recording->arcs.count == 0);
-    for (size_t i = 0; i < recording->sources.count; i++)
+    bool is_proved = false;
+    for (size_t i = 0; i < recording->sources.count; i++) {
         needed |= recording->sources.items[i].corrected;
-    if (needed)
+        is_proved |= recording->sources.items[i].is_proved;
+    }
+    mark.image_tag = is_proved ? gmon_image_tag(image) : 0;
+    if (needed || is_proved)
         gmon_mark_store(writer->spare, mark);
     return true;
 }
@@ -252,9 +259,10 @@ static struct error *cannot_hold(const struct writer *writer, const char *what)
                         gmon_layout_name(writer->form), what);
 }
 
-static struct error *write_as_it_is(const struct recording *recording, const struct target *target,
+static struct error *write_as_it_is(const struct recording *recording, const struct image *image,
                                     enum gmon_layout layout, struct output *output)
 {
+    const struct target *target = &image->target;
     struct writer writer = {recording, target, output,
                             .form = {layout == LAYOUT_AUTO ? LAYOUT_TAGGED : layout, GMON_VERSION,
                                      target->pointer_bytes, target->big_endian},
@@ -262,7 +270,7 @@ static struct error *write_as_it_is(const struct recording *recording, const str
     bool tagged = writer.form.layout == LAYOUT_TAGGED;
     writer.largest_calls =
         tagged || target->format == OBJECT_PE ? UINT32_MAX : writer.largest_pointer;
-    if (!choose_mark(&writer))
+    if (!choose_mark(&writer, image))
         return cannot_hold(&writer, "a fractional rate beside these other rates");
     const char *lost = beyond_any(&writer);
     if (lost)
@@ -282,13 +290,13 @@ static struct error *write_as_it_is(const struct recording *recording, const str
 }
 
 /* GNU gprof refuses ranges that overlap in part. */
-struct error *gmon_write(const struct recording *recording, const struct target *target,
+struct error *gmon_write(const struct recording *recording, const struct image *image,
                          enum gmon_layout layout, struct output *output)
 {
     struct recording pieces = {0}, view = *recording;
     if (recording_split_overlaps(recording, &pieces))
         view.histograms = pieces.histograms;
-    struct error *error = write_as_it_is(&view, target, layout, output);
+    struct error *error = write_as_it_is(&view, image, layout, output);
     recording_deinit(&pieces);
     return error;
 }

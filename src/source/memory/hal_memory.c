@@ -2,9 +2,8 @@
    alt_gmon_data as the vendor's downloader would write it. No pointer in the dump is trusted. */
 #include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/sort.h"
-#include "src/source/console/payload.h"
-#include "src/source/gmon/producers.h"
-#include "src/source/memory/target_memory.h"
+#include "src/source/counters.h"
+#include "src/source/memory/hex_records.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -23,8 +22,8 @@ struct walk {
     size_t region_count;
     uint32_t block[WORDS];
     uint8_t **visited; /* per region, a bit for each word */
-    struct payload payload;
-    size_t arc_count;
+    struct recording dump;
+    struct error *damage; /* the first that was seen */
 };
 
 static const struct memory_region *region_of(const struct walk *walk, uint64_t address,
@@ -49,9 +48,9 @@ static void load_words(const uint8_t *bytes, uint32_t *words, size_t count)
 
 static bool damage(struct walk *walk, uint32_t address, const char *what, const char *cause)
 {
-    if (!walk->payload.damage)
-        walk->payload.damage = error_create("%s: at address 0x%" PRIx32 ": %s %s",
-                                            walk->reading->input->name, address, what, cause);
+    if (!walk->damage)
+        walk->damage = error_create("%s: at address 0x%" PRIx32 ": %s %s",
+                                    walk->reading->input->name, address, what, cause);
     return false;
 }
 
@@ -86,10 +85,8 @@ static void take_callee(struct walk *walk, const uint32_t *callee)
             damage(walk, at, "an arc", "has no calls, so a pointer was overwritten");
             return;
         }
-        payload_put_arc(
-            &walk->payload,
-            (struct recorded_arc){arc[ADDRESS] - call_bytes, callee[ADDRESS], arc[LAST_WORD]}, 0);
-        walk->arc_count++;
+        *ARRAY_PUSH(&walk->dump.arcs) = (struct recorded_arc){(uint32_t)(arc[ADDRESS] - call_bytes),
+                                                              callee[ADDRESS], arc[LAST_WORD]};
     }
 }
 
@@ -125,22 +122,17 @@ static void take_histogram(struct walk *walk)
         return;
     }
     uint64_t bin_count = (block[HIGH] - block[LOW]) / block[BIN_BYTES];
-    struct gmon_histogram histogram = {block[LOW], block[HIGH], block[RATE], .size = 2 * bin_count};
-    const uint8_t *bins = bytes_at(walk, block[BINS], histogram.size);
+    const uint8_t *bins = bytes_at(walk, block[BINS], 2 * bin_count);
     if (!bins) {
         damage(walk, block[BINS], "the histogram", outside);
         return;
     }
-    const struct image *image = walk->reading->options->image;
-    struct bin_geometry width = bins_of_width(block[BIN_BYTES]);
-    struct bin_geometry read =
-        producer_geometry(histogram.low, histogram.high, bin_count,
-                          image ? &image->target : &(struct target){0}, image);
-    if (memcmp(&read, &width, sizeof read) != 0)
-        histogram.high = histogram.low + bin_count * block[BIN_BYTES];
-    uint8_t *room = payload_put_histogram(&walk->payload, histogram, 0);
-    if (room)
-        memcpy(room, bins, histogram.size);
+    struct histogram *histogram = ARRAY_PUSH(&walk->dump.histograms);
+    *histogram = (struct histogram){block[LOW], block[HIGH], bin_count,
+                                    bins_of_width(block[BIN_BYTES]), .rate = block[RATE]};
+    histogram_take_counters(histogram, bins, 2 * bin_count, (struct counter_type){.bytes = 2});
+    strcpy(walk->dump.unit, "seconds");
+    walk->dump.unit_letter = 's';
 }
 
 static struct walk walk_memory(const struct reading *reading, const struct memory_region *regions,
@@ -149,7 +141,6 @@ static struct walk walk_memory(const struct reading *reading, const struct memor
     struct walk walk = {reading, regions, region_count,
                         .visited = NEW_ZEROED(uint8_t *, region_count)};
     load_words(block, walk.block, WORDS);
-    payload_put_header(&walk.payload, 0);
     take_histogram(&walk);
     take_arcs(&walk);
     for (size_t i = 0; i < region_count; i++)
@@ -158,20 +149,26 @@ static struct walk walk_memory(const struct reading *reading, const struct memor
     return walk;
 }
 
+static void walk_deinit(struct walk *walk)
+{
+    recording_deinit(&walk->dump);
+    error_destroy(walk->damage);
+}
+
 /* The image may hold an untouched copy of the block to load from. The live one has begun sampling,
    or leads to arcs; failing that, a fault is not hidden behind an empty copy. */
 static void keep_better(struct walk *best, struct walk other)
 {
     int order = COMPARE(other.block[BINS] != 0, best->block[BINS] != 0);
     if (order == 0)
-        order = COMPARE(other.arc_count, best->arc_count);
-    if (order == 0 && other.arc_count == 0)
-        order = COMPARE(other.payload.damage != NULL, best->payload.damage != NULL);
+        order = COMPARE(other.dump.arcs.count, best->dump.arcs.count);
+    if (order == 0 && other.dump.arcs.count == 0)
+        order = COMPARE(other.damage != NULL, best->damage != NULL);
     if (order > 0 || !best->reading) {
-        payload_deinit(&best->payload);
+        walk_deinit(best);
         *best = other;
     } else {
-        payload_deinit(&other.payload);
+        walk_deinit(&other);
     }
 }
 
@@ -199,9 +196,23 @@ static struct error *check_image(const struct reading *reading, const struct wal
 static struct error *add_walk(struct reading *reading, struct walk *walk)
 {
     struct error *error = check_image(reading, walk);
+    if (!error && walk->damage) {
+        error = reading_damage(reading, walk->damage);
+        walk->damage = NULL;
+    }
+    warn_of_wrapping(&walk->dump, reading->input->name, reading->notices);
     if (!error)
-        error = payload_add(&walk->payload, reading);
-    payload_deinit(&walk->payload);
+        error =
+            reading_add(reading, &walk->dump,
+                        (struct profile_source){.layout = block_name,
+                                                .producer = "Nios HAL",
+                                                .version = 1,
+                                                .pointer_bytes = WORD_BYTES,
+                                                .histogram_records = walk->dump.histograms.count,
+                                                .arc_records = walk->dump.arcs.count,
+                                                .linked_runtime = true,
+                                                .is_cumulative = true});
+    walk_deinit(walk);
     return error;
 }
 
@@ -221,7 +232,11 @@ static bool claims_raw(const struct reading *reading)
         is_text = input->bytes[i] != 0 && input->bytes[i] < 0x80;
     if (is_text || memcmp(input->bytes, ELFMAG, MIN(input->size, SELFMAG)) == 0)
         return false;
-    for (size_t start = 0; start < input->size; start += RELEASE_STEP) {
+    /* With an image that cannot have written it, finding the block only makes a better message. */
+    const struct image *image = reading->options->image;
+    bool is_possible = image && image_symbol_value(image, block_name, &(uint64_t){0});
+    size_t searched = is_possible ? input->size : MIN(input->size, MAX_LINE_BYTES);
+    for (size_t start = 0; start < searched; start += RELEASE_STEP) {
         size_t end = MIN(input->size, start + RELEASE_STEP + WORDS * WORD_BYTES);
         if (find_block(input->bytes + start, input->bytes + end))
             return true;

@@ -1,6 +1,6 @@
 /* The adapter for libbfd's S-record and Intel hex readers. They stop at anything but a perfect
    record and do not say where, so they get only the lines that pass their checksum. */
-#include "src/source/memory/target_memory.h"
+#include "src/source/memory/hex_records.h"
 
 #include "nios-gprof/base/sort.h"
 

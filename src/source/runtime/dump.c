@@ -259,6 +259,7 @@ static struct error *add_dump(struct decoder *decoder)
                                 .producer = "nios-gprof runtime",
                                 .version = FORMAT_VERSION,
                                 .pointer_bytes = 4,
+                                .is_proved = decoder->checked.is_proved,
                                 .histogram_records = decoder->recording.histograms.count,
                                 .arc_records = decoder->recording.arcs.count});
 }

@@ -46,11 +46,12 @@ struct code_piece {
 
 struct build_identity {
     uint32_t anchor; /* the address of nios_gprof_mask */
+    bool is_proved;  /* set by build_identity_check */
     ARRAY(struct code_piece) pieces;
 };
 
 /* Refuses the image on evidence only, and then not under --force. `place` is a line of the log. */
-MUST_CHECK struct error *build_identity_check(const struct build_identity *identity,
+MUST_CHECK struct error *build_identity_check(struct build_identity *identity,
                                               struct reading *reading, uint32_t place);
 
 #endif

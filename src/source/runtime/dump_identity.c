@@ -82,7 +82,7 @@ static char *find_evidence(const struct build_identity *identity, const struct i
     return misplaced_anchor(image, identity->anchor);
 }
 
-struct error *build_identity_check(const struct build_identity *identity, struct reading *reading,
+struct error *build_identity_check(struct build_identity *identity, struct reading *reading,
                                    uint32_t place)
 {
     const struct image *image = reading->options->image;
@@ -104,6 +104,7 @@ struct error *build_identity_check(const struct build_identity *identity, struct
                    "%s could not be proved to belong to %s: the profiled ranges take in memory "
                    "whose content the image does not fix; end them where the code ends",
                    name, image->path);
+    identity->is_proved = proved && !evidence;
     free(evidence);
     return error;
 }

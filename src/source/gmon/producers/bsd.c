@@ -8,31 +8,30 @@
 /* The BSDs and MinGW end the range at etext. They start it at a label of their start-up file, and
    most leave junk in the spare words; a generator does neither. */
 
-static bool has_junk_in_spare(const struct evidence *evidence)
+static bool has_junk_in_spare(const struct clues *clues)
 {
-    return has_layout(evidence, LAYOUT_BSD44) && !spare_is_zero(evidence->gmon, 4);
+    return has_layout(clues, LAYOUT_BSD44) && !spare_is_zero(clues->gmon, 4);
 }
 
-static const char *bsd_end(const struct evidence *evidence)
+static const char *bsd_end(const struct clues *clues)
 {
-    const struct gmon_histogram *histogram = only_histogram(evidence);
-    const struct image *image = evidence->image;
+    const struct gmon_histogram *histogram = only_histogram(clues);
+    const struct image *image = clues->image;
     uint64_t start;
     if (!histogram || (!has_symbol(image, "_mcleanup") && !has_symbol(image, "__mcleanup")))
         return NULL;
     bool starts_alike =
         (symbol_value(image, "eprol", &start) || symbol_value(image, "__eprol", &start)) &&
         start - histogram->low < 16;
-    if (!starts_alike && !has_junk_in_spare(evidence))
+    if (!starts_alike && !has_junk_in_spare(clues))
         return NULL;
     return has_symbol(image, "__etext") ? "__etext" : "etext";
 }
 
-static bool other_bsd_wrote(const struct evidence *evidence)
+static bool other_bsd_wrote(const struct clues *clues)
 {
-    return has_layout(evidence, LAYOUT_BSD44) &&
-           (has_section(evidence->image, ".note.netbsd.ident") ||
-            has_section(evidence->image, ".note.openbsd.ident"));
+    return has_layout(clues, LAYOUT_BSD44) && (has_section(clues->image, ".note.netbsd.ident") ||
+                                               has_section(clues->image, ".note.openbsd.ident"));
 }
 
 const struct producer other_bsd_producer = {
@@ -51,21 +50,21 @@ static int64_t freebsd_counter_type(const struct gmon *gmon)
     return bits == 8 || bits == 16 || bits == 32 || bits == 64 ? type : 0;
 }
 
-static bool freebsd_wrote(const struct evidence *evidence)
+static bool freebsd_wrote(const struct clues *clues)
 {
-    if (!has_layout(evidence, LAYOUT_BSD44))
+    if (!has_layout(clues, LAYOUT_BSD44))
         return false;
-    if (!evidence->image)
-        return freebsd_counter_type(evidence->gmon) && spare_is_zero(evidence->gmon, 4);
-    return evidence->target.os_abi == ELFOSABI_FREEBSD || has_section(evidence->image, ".note.tag");
+    if (!clues->image)
+        return freebsd_counter_type(clues->gmon) && spare_is_zero(clues->gmon, 4);
+    return clues->target.os_abi == ELFOSABI_FREEBSD || has_section(clues->image, ".note.tag");
 }
 
-static void freebsd_correct(struct gmon *gmon, const struct evidence *evidence)
+static void freebsd_correct(struct gmon *gmon, const struct clues *clues)
 {
-    int64_t type = freebsd_counter_type(evidence->gmon);
+    int64_t type = freebsd_counter_type(clues->gmon);
     if (type) {
-        gmon->counter_bytes = llabs(type) / 8;
-        gmon->counters_signed = type < 0;
+        gmon->counters.bytes = llabs(type) / 8;
+        gmon->counters.is_signed = type < 0;
     }
 }
 
@@ -80,15 +79,15 @@ const struct producer freebsd_producer = {
 
 /* MinGW: on Win64 a count is 32 bits, followed by padding that is never cleared. */
 
-static bool mingw_wrote(const struct evidence *evidence)
+static bool mingw_wrote(const struct clues *clues)
 {
-    return has_layout(evidence, LAYOUT_BSD44) && evidence->target.format == OBJECT_PE &&
-           !has_symbol(evidence->image, "cygwin_crt0");
+    return has_layout(clues, LAYOUT_BSD44) && clues->target.format == OBJECT_PE &&
+           !has_symbol(clues->image, "cygwin_crt0");
 }
 
-static void mingw_correct(struct gmon *gmon, const struct evidence *evidence)
+static void mingw_correct(struct gmon *gmon, const struct clues *clues)
 {
-    (void)evidence;
+    (void)clues;
     for (size_t i = 0; i < gmon->records.arcs.count; i++)
         gmon->records.arcs.items[i].count &= UINT32_MAX;
 }
@@ -105,20 +104,20 @@ const struct producer mingw_producer = {
 /* Cortex-M runtimes, and any other on ARM: bounds taken from function pointers have the Thumb bit.
    The analysis clears it in arcs. */
 
-static bool thumb_runtime_wrote(const struct evidence *evidence)
+static bool thumb_runtime_wrote(const struct clues *clues)
 {
-    const struct gmon *gmon = evidence->gmon;
-    if (evidence->target.machine != EM_ARM)
+    const struct gmon *gmon = clues->gmon;
+    if (clues->target.machine != EM_ARM)
         return false;
     for (size_t i = 0; i < gmon->histograms.count; i++)
-        if (gmon->histograms.items[i].low & 1)
+        if (gmon->histograms.items[i].low & 1 && gmon->histograms.items[i].low != UINT32_MAX)
             return true;
     return false;
 }
 
-static void thumb_runtime_correct(struct gmon *gmon, const struct evidence *evidence)
+static void thumb_runtime_correct(struct gmon *gmon, const struct clues *clues)
 {
-    (void)evidence;
+    (void)clues;
     for (size_t i = 0; i < gmon->histograms.count; i++) {
         struct gmon_histogram *histogram = &gmon->histograms.items[i];
         histogram->high -= histogram->low & histogram->high & 1;
@@ -132,12 +131,55 @@ const struct producer thumb_runtime_producer = {
     .correct = thumb_runtime_correct,
 };
 
+/* The PSP SDK and its ports: a 32-bit counter for each 4 bytes, which the header does not say. */
+
+/* The same bytes could be 16-bit counters for each 2, but then every second one would not be so
+   nearly empty. Until a counter passes 65535, both readings give the same report. */
+static bool has_wide_counters(const struct gmon *gmon, const struct gmon_histogram *histogram)
+{
+    enum { LOWER_TO_UPPER = 100 };
+    const uint8_t *counters = gmon->bytes + histogram->offset;
+    uint64_t lower = 0, upper = 0;
+    for (size_t at = 0; at + 4 <= histogram->present; at += 4) {
+        uint64_t count = load_uint(counters + at, 4, false);
+        lower += count & UINT16_MAX;
+        upper += count >> 16;
+    }
+    return lower >= LOWER_TO_UPPER * upper;
+}
+
+static bool psp_wrote(const struct clues *clues)
+{
+    const struct gmon *gmon = clues->gmon;
+    const struct gmon_histogram *histogram = only_histogram(clues);
+    return has_layout(clues, LAYOUT_BSD44) && histogram && histogram->rate == 1000 &&
+           (clues->target.machine == EM_MIPS || clues->target.machine == EM_ARM) &&
+           !gmon->form.big_endian &&
+           histogram->size == round_up(histogram->high - histogram->low, 4) &&
+           has_wide_counters(gmon, histogram);
+}
+
+static void psp_correct(struct gmon *gmon, const struct clues *clues)
+{
+    struct gmon_histogram *histogram = gmon->histograms.items;
+    gmon->counters.bytes = 4;
+    if (clues->target.machine == EM_ARM)
+        histogram->low &= ~UINT64_C(1);
+    histogram->high = histogram->low + histogram->size;
+}
+
+const struct producer psp_producer = {
+    .name = "PSP or Vita SDK",
+    .wrote = psp_wrote,
+    .correct = psp_correct,
+};
+
 /* Alpha OSF/1: the parser has passed over the padding of its header. */
 
-static bool osf_wrote(const struct evidence *evidence)
+static bool osf_wrote(const struct clues *clues)
 {
-    return has_layout(evidence, LAYOUT_BSD43) && only_histogram(evidence) &&
-           only_histogram(evidence)->offset == 24;
+    return has_layout(clues, LAYOUT_BSD43) && only_histogram(clues) &&
+           only_histogram(clues)->offset == 24;
 }
 
 const struct producer osf_producer = {
@@ -147,9 +189,9 @@ const struct producer osf_producer = {
 
 /* Any other. Most are copies of the same code, junk and all. */
 
-static bool unknown_wrote(const struct evidence *evidence)
+static bool unknown_wrote(const struct clues *clues)
 {
-    (void)evidence;
+    (void)clues;
     return true;
 }
 

@@ -15,10 +15,10 @@ static bool has_openocd_bins(uint64_t range, uint64_t bin_count)
     return bin_count == range / 2 || (at_limit && bin_count < range / 2);
 }
 
-static bool openocd_wrote(const struct evidence *evidence)
+static bool openocd_wrote(const struct clues *clues)
 {
-    const struct gmon *gmon = evidence->gmon;
-    if (!has_layout(evidence, LAYOUT_TAGGED) || gmon->form.pointer_bytes != 4 ||
+    const struct gmon *gmon = clues->gmon;
+    if (!has_layout(clues, LAYOUT_TAGGED) || gmon->form.pointer_bytes != 4 ||
         gmon->records.arcs.count > 0 || gmon->histograms.count == 0 || !spare_is_zero(gmon, 0))
         return false;
     for (size_t i = 0; i < gmon->histograms.count; i++) {
@@ -64,16 +64,16 @@ static uint64_t lost_upper_half(const struct image *image, const struct gmon_his
     return found;
 }
 
-static void openocd_correct(struct gmon *gmon, const struct evidence *evidence)
+static void openocd_correct(struct gmon *gmon, const struct clues *clues)
 {
-    if (gmon->counters_big_endian && has_swapped_counters(gmon))
-        gmon->counters_big_endian = false;
+    if (gmon->counters.big_endian && has_swapped_counters(gmon))
+        gmon->counters.big_endian = false;
     for (size_t i = 0; i < gmon->histograms.count; i++) {
         struct gmon_histogram *histogram = &gmon->histograms.items[i];
         if (histogram->rate == OPENOCD_PLACEHOLDER_RATE)
             histogram->rate = 0;
-        if (evidence->target.pointer_bytes == 8) {
-            uint64_t upper = lost_upper_half(evidence->image, histogram);
+        if (clues->target.pointer_bytes == 8) {
+            uint64_t upper = lost_upper_half(clues->image, histogram);
             histogram->low += upper;
             histogram->high += upper;
         }
@@ -101,16 +101,17 @@ const struct producer openocd_producer = {
     .correct = openocd_correct,
     .bins = openocd_bins,
     .ignores_target_form = true,
+    .is_host_tool = true,
 };
 
 /* Xilinx's debugger, from the tables in the target's memory: nothing to undo. */
 
-static bool xilinx_wrote(const struct evidence *evidence)
+static bool xilinx_wrote(const struct clues *clues)
 {
-    uint16_t machine = evidence->target.machine;
-    return has_layout(evidence, LAYOUT_TAGGED) &&
+    uint16_t machine = clues->target.machine;
+    return has_layout(clues, LAYOUT_TAGGED) &&
            (machine == EM_ARM || machine == EM_MICROBLAZE || machine == EM_PPC) &&
-           has_symbol(evidence->image, "_profile_init");
+           has_symbol(clues->image, "_profile_init");
 }
 
 const struct producer xilinx_producer = {
@@ -127,10 +128,10 @@ static bool dwt_bins(struct shape shape, struct bin_geometry *geometry)
            shape.range % shape.bin_count != 0;
 }
 
-static bool dwt_wrote(const struct evidence *evidence)
+static bool dwt_wrote(const struct clues *clues)
 {
-    const struct gmon_histogram *histogram = only_histogram(evidence);
-    return has_layout(evidence, LAYOUT_TAGGED) && histogram && evidence->target.machine == EM_ARM &&
+    const struct gmon_histogram *histogram = only_histogram(clues);
+    return has_layout(clues, LAYOUT_TAGGED) && histogram && clues->target.machine == EM_ARM &&
            histogram->size == histogram->high - histogram->low + 2;
 }
 
@@ -138,19 +139,21 @@ const struct producer dwt_producer = {
     .name = "DWT sample converter",
     .wrote = dwt_wrote,
     .bins = dwt_bins,
+    .is_host_tool = true,
 };
 
 /* GDB's simulators: a 32-bit 4.3BSD header for any target, and no arcs. */
 
-static bool gdb_simulator_wrote(const struct evidence *evidence)
+static bool gdb_simulator_wrote(const struct clues *clues)
 {
-    const struct gmon *gmon = evidence->gmon;
-    return has_layout(evidence, LAYOUT_BSD43) && gmon->records.arcs.count == 0 &&
-           gmon->form.pointer_bytes < evidence->target.pointer_bytes;
+    const struct gmon *gmon = clues->gmon;
+    return has_layout(clues, LAYOUT_BSD43) && gmon->records.arcs.count == 0 &&
+           gmon->form.pointer_bytes < clues->target.pointer_bytes;
 }
 
 const struct producer gdb_simulator_producer = {
     .name = "GDB simulator",
     .wrote = gdb_simulator_wrote,
     .ignores_target_form = true,
+    .is_host_tool = true,
 };

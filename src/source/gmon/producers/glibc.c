@@ -24,17 +24,17 @@ static bool glibc_bins(struct shape shape, struct bin_geometry *geometry)
     return true;
 }
 
-static bool has_spare_bins(const struct evidence *evidence)
+static bool has_spare_bins(const struct clues *clues)
 {
-    const struct gmon_histogram *histogram = only_histogram(evidence);
+    const struct gmon_histogram *histogram = only_histogram(clues);
     return histogram->size != (histogram->high - histogram->low) / 2;
 }
 
-static bool glibc_wrote(const struct evidence *evidence)
+static bool glibc_wrote(const struct clues *clues)
 {
-    const struct gmon *gmon = evidence->gmon;
-    const struct gmon_histogram *histogram = only_histogram(evidence);
-    if (!has_layout(evidence, LAYOUT_TAGGED) || !histogram ||
+    const struct gmon *gmon = clues->gmon;
+    const struct gmon_histogram *histogram = only_histogram(clues);
+    if (!has_layout(clues, LAYOUT_TAGGED) || !histogram ||
         !has_glibc_bins(histogram->high - histogram->low, histogram->size / 2,
                         gmon->form.pointer_bytes))
         return false;
@@ -42,22 +42,22 @@ static bool glibc_wrote(const struct evidence *evidence)
     for (size_t i = 0; i < gmon->records.arcs.count; i++)
         if ((gmon->records.arcs.items[i].from - histogram->low) & within_bucket)
             return false;
-    return has_spare_bins(evidence) || histogram->rate == 100;
+    return has_spare_bins(clues) || histogram->rate == 100;
 }
 
 /* Only the start-up file of -pg ends the range at etext: a program may call monstartup itself. */
-static const char *glibc_end(const struct evidence *evidence)
+static const char *glibc_end(const struct clues *clues)
 {
     enum { PAGE_BYTES = 4096 };
-    const struct gmon_histogram *histogram = only_histogram(evidence);
-    const struct image *image = evidence->image;
+    const struct gmon_histogram *histogram = only_histogram(clues);
+    const struct image *image = clues->image;
     uint64_t start;
     if (!has_symbol(image, "__gmon_start__"))
         return NULL;
     bool starts_alike = (symbol_value(image, "__executable_start", &start) ||
                          symbol_value(image, "_start", &start)) &&
                         (start - histogram->low) % PAGE_BYTES < 4;
-    return has_spare_bins(evidence) || starts_alike ? "etext" : NULL;
+    return has_spare_bins(clues) || starts_alike ? "etext" : NULL;
 }
 
 const struct producer glibc_producer = {
@@ -71,14 +71,14 @@ const struct producer glibc_producer = {
 
 /* glibc's dynamic linker, with LD_PROFILE: arcs are offsets into the histogram's range. */
 
-static bool ld_profile_wrote(const struct evidence *evidence)
+static bool ld_profile_wrote(const struct clues *clues)
 {
-    return evidence->gmon->form.version == GMON_LIBRARY_VERSION && only_histogram(evidence);
+    return clues->gmon->form.version == GMON_LIBRARY_VERSION && only_histogram(clues);
 }
 
-static void ld_profile_correct(struct gmon *gmon, const struct evidence *evidence)
+static void ld_profile_correct(struct gmon *gmon, const struct clues *clues)
 {
-    uint64_t low = only_histogram(evidence)->low;
+    uint64_t low = only_histogram(clues)->low;
     for (size_t i = 0; i < gmon->records.arcs.count; i++) {
         struct recorded_arc *arc = &gmon->records.arcs.items[i];
         arc->from += arc->from ? low : 0; /* 0 is a caller outside the library */
@@ -97,13 +97,13 @@ const struct producer ld_profile_producer = {
 
 enum { TA_HEAD_BYTES = 32 };
 
-static bool optee_wrote(const struct evidence *evidence)
+static bool optee_wrote(const struct clues *clues)
 {
-    const struct gmon *gmon = evidence->gmon;
-    return has_layout(evidence, LAYOUT_TAGGED) &&
-           (evidence->target.machine == EM_ARM || evidence->target.machine == EM_AARCH64) &&
+    const struct gmon *gmon = clues->gmon;
+    return has_layout(clues, LAYOUT_TAGGED) &&
+           (clues->target.machine == EM_ARM || clues->target.machine == EM_AARCH64) &&
            (gmon->histograms.count == 0 || gmon->histograms.items[0].low == TA_HEAD_BYTES) &&
-           has_symbol(evidence->image, "ta_head") && has_symbol(evidence->image, "__text_start");
+           has_symbol(clues->image, "ta_head") && has_symbol(clues->image, "__text_start");
 }
 
 static void move_addresses(struct gmon *gmon, uint64_t distance)
@@ -118,10 +118,10 @@ static void move_addresses(struct gmon *gmon, uint64_t distance)
     }
 }
 
-static void optee_correct(struct gmon *gmon, const struct evidence *evidence)
+static void optee_correct(struct gmon *gmon, const struct clues *clues)
 {
     uint64_t text_start = TA_HEAD_BYTES;
-    symbol_value(evidence->image, "__text_start", &text_start);
+    symbol_value(clues->image, "__text_start", &text_start);
     move_addresses(gmon, text_start - TA_HEAD_BYTES);
 }
 
@@ -140,10 +140,9 @@ static bool runs_espressif(const struct target *target, const struct image *imag
            target->pointer_bytes == 4 && has_symbol(image, "_gprof_text_start");
 }
 
-static bool espressif_wrote(const struct evidence *evidence)
+static bool espressif_wrote(const struct clues *clues)
 {
-    return has_layout(evidence, LAYOUT_TAGGED) &&
-           runs_espressif(&evidence->target, evidence->image);
+    return has_layout(clues, LAYOUT_TAGGED) && runs_espressif(&clues->target, clues->image);
 }
 
 static bool espressif_bins(struct shape shape, struct bin_geometry *geometry)

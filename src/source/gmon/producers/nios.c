@@ -14,22 +14,22 @@ double producer_implied_rate(const struct target *target)
     return target->machine == EM_CLASSIC_NIOS ? classic_nios_rate : 0;
 }
 
-static bool classic_nios_wrote(const struct evidence *evidence)
+static bool classic_nios_wrote(const struct clues *clues)
 {
-    return has_layout(evidence, LAYOUT_BSD43) && (evidence->envelope == &nios_console_envelope ||
-                                                  evidence->target.machine == EM_CLASSIC_NIOS);
+    return has_layout(clues, LAYOUT_BSD43) &&
+           (clues->gmon->from_nios_console || clues->target.machine == EM_CLASSIC_NIOS);
 }
 
-static void classic_nios_correct(struct gmon *gmon, const struct evidence *evidence)
+static void classic_nios_correct(struct gmon *gmon, const struct clues *clues)
 {
-    (void)evidence;
+    (void)clues;
     for (size_t i = 0; i < gmon->histograms.count; i++)
         gmon->histograms.items[i].rate = classic_nios_rate;
 }
 
-static const char *classic_nios_end(const struct evidence *evidence)
+static const char *classic_nios_end(const struct clues *clues)
 {
-    return has_symbol(evidence->image, "nasys_program_mem") ? "etext" : NULL;
+    return has_symbol(clues->image, "nasys_program_mem") ? "etext" : NULL;
 }
 
 const struct producer classic_nios_producer = {
@@ -50,25 +50,23 @@ static bool runs_hal(const struct target *target, const struct image *image)
            (target->machine == EM_RISCV && has_symbol(image, "alt_gmon_data"));
 }
 
-static bool hal_wrote(const struct evidence *evidence)
+static bool hal_wrote(const struct clues *clues)
 {
-    const struct gmon_histogram *histogram = only_histogram(evidence);
-    if (!has_layout(evidence, LAYOUT_TAGGED))
+    const struct gmon_histogram *histogram = only_histogram(clues);
+    if (!has_layout(clues, LAYOUT_TAGGED))
         return false;
-    if (evidence->gmon->histograms.count == 0)
-        return runs_hal(&evidence->target, evidence->image) &&
-               has_symbol(evidence->image, "alt_gmon_data");
+    if (clues->gmon->histograms.count == 0)
+        return runs_hal(&clues->target, clues->image) && has_symbol(clues->image, "alt_gmon_data");
     return histogram && (histogram->high - histogram->low) / HAL_BIN_BYTES == histogram->size / 2 &&
-           runs_hal(&evidence->target, evidence->image);
+           runs_hal(&clues->target, clues->image);
 }
 
-static const char *hal_end(const struct evidence *evidence)
+static const char *hal_end(const struct clues *clues)
 {
-    const struct gmon_histogram *histogram = only_histogram(evidence);
+    const struct gmon_histogram *histogram = only_histogram(clues);
     uint64_t start;
-    return histogram &&
-                   ((histogram->high - histogram->low) % HAL_BIN_BYTES != 0 ||
-                    (symbol_value(evidence->image, "stext", &start) && start == histogram->low))
+    return histogram && ((histogram->high - histogram->low) % HAL_BIN_BYTES != 0 ||
+                         (symbol_value(clues->image, "stext", &start) && start == histogram->low))
                ? "etext"
                : NULL;
 }

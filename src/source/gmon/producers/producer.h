@@ -14,17 +14,18 @@ struct shape {
 /* All but `name` and `wrote` may be left out. */
 struct producer {
     const char *name;
-    bool (*wrote)(const struct evidence *evidence);
-    void (*correct)(struct gmon *gmon, const struct evidence *evidence);
+    bool (*wrote)(const struct clues *clues);
+    void (*correct)(struct gmon *gmon, const struct clues *clues);
     /* True if the shape is its own, with bins that do not simply divide the range. Asked of every
        histogram, since a sum has the shapes of its inputs but not their other signs. */
     bool (*bins)(struct shape shape, struct bin_geometry *geometry);
     /* The symbol at which the histogram ends, if a generator cannot have written the file. */
-    const char *(*end_symbol)(const struct evidence *evidence);
+    const char *(*end_symbol)(const struct clues *clues);
     /* Whether the file is certainly not a generator's, where there is no such symbol. */
-    bool (*is_linked)(const struct evidence *evidence);
+    bool (*is_linked)(const struct clues *clues);
     uint32_t end_tolerance;
     bool ignores_target_form; /* its pointer size or byte order need not be the image's */
+    bool is_host_tool;        /* its range may lie anywhere, and its counters do not wrap */
     bool needs_mark;          /* a sum would be corrected a second time */
 };
 
@@ -32,7 +33,7 @@ extern const struct producer classic_nios_producer, hal_producer;
 extern const struct producer glibc_producer, ld_profile_producer, optee_producer,
     espressif_producer;
 extern const struct producer freebsd_producer, other_bsd_producer, mingw_producer, osf_producer;
-extern const struct producer thumb_runtime_producer, unknown_producer;
+extern const struct producer thumb_runtime_producer, psp_producer, unknown_producer;
 extern const struct producer openocd_producer, xilinx_producer, dwt_producer,
     gdb_simulator_producer;
 
@@ -55,14 +56,14 @@ static inline bool has_section(const struct image *image, const char *name)
     return false;
 }
 
-static inline bool has_layout(const struct evidence *evidence, enum gmon_layout layout)
+static inline bool has_layout(const struct clues *clues, enum gmon_layout layout)
 {
-    return evidence->gmon->form.layout == layout;
+    return clues->gmon->form.layout == layout;
 }
 
-static inline const struct gmon_histogram *only_histogram(const struct evidence *evidence)
+static inline const struct gmon_histogram *only_histogram(const struct clues *clues)
 {
-    return evidence->gmon->histograms.count == 1 ? evidence->gmon->histograms.items : NULL;
+    return clues->gmon->histograms.count == 1 ? clues->gmon->histograms.items : NULL;
 }
 
 static inline bool spare_is_zero(const struct gmon *gmon, size_t from)

@@ -1,6 +1,6 @@
 /* Plain hex, as from xxd -p, od -An or a loop over printf: no offsets, so only the gmon layout can
    show a lost line. */
-#include "src/source/console/listing.h"
+#include "src/source/encoded/encoded_file.h"
 
 #include <ctype.h>
 
@@ -53,7 +53,7 @@ static const char *find_data(struct line line)
     return data;
 }
 
-static bool start(struct listing *listing, struct line line)
+static bool start(struct encoded_file *file, struct line line)
 {
     struct line data = {find_data(line), line.end}, rest = data, first, second;
     if (!line_take_word(&rest, &first))
@@ -69,10 +69,10 @@ static bool start(struct listing *listing, struct line line)
     size_t bytes = 0;
     for (rest = data; line_take_word(&rest, &second);)
         bytes += count_digits(digits_of(second)) / 2;
-    listing->hex = (struct hex_state){data.end - data.start,
-                                      grouped ? count_digits(digits_of(first)) : 0, bytes};
-    listing->payload.counted = false;
-    return bytes >= SHORTEST_FIRST_LINE && prefix_learn(&listing->prefix, line.start, data.start);
+    file->hex = (struct hex_state){data.end - data.start,
+                                   grouped ? count_digits(digits_of(first)) : 0, bytes};
+    file->payload.counted = false;
+    return bytes >= SHORTEST_FIRST_LINE && prefix_learn(&file->prefix, line.start, data.start);
 }
 
 static bool decode_digits(struct line digits, uint8_t **bytes)
@@ -103,37 +103,38 @@ static uint8_t *decode(const struct hex_state *state, struct line data, uint8_t 
     return bytes;
 }
 
-static void check_other_line(struct listing *listing, struct line data)
+static void check_other_line(struct encoded_file *file, struct line data)
 {
-    const struct hex_state *state = &listing->hex;
+    const struct hex_state *state = &file->hex;
     size_t length = data.end - data.start, digits = count_digits(data);
     bool full = length + 2 >= state->width && length <= state->width + 2 &&
                 5 * digits >= 8 * state->line_bytes;
     if (length == 1 && *data.start == '*') {
-        LISTING_DAMAGE(listing, "this * hides how many lines were left out; give od the option -v");
+        NOTE_DAMAGE(file, "this * hides how many lines were left out; give od the option -v");
     } else if (full || (length >= LONG_WORD && digits + 2 >= length)) {
-        LISTING_DAMAGE(listing, "the line is garbled");
-        payload_add_hole(&listing->payload, full ? state->line_bytes : (length + 1) / 2,
-                         listing->reading->lines.number);
+        NOTE_DAMAGE(file, "the line is garbled");
+        payload_add_hole(&file->payload, full ? state->line_bytes : (length + 1) / 2,
+                         file->reading->lines.number);
     }
 }
 
-static bool take(struct listing *listing, struct line line)
+static bool take(struct encoded_file *file, struct line line)
 {
-    struct payload *payload = &listing->payload;
-    if (!prefix_strip(&listing->prefix, &line))
+    struct payload *payload = &file->payload;
+    if (!prefix_strip(&file->prefix, &line))
         return true;
     ARRAY_RESERVE(&payload->bytes, payload->bytes.count + (line.end - line.start) / 2);
     uint8_t *bytes = payload->bytes.items + payload->bytes.count;
-    const uint8_t *end = decode(&listing->hex, line, bytes);
+    const uint8_t *end = decode(&file->hex, line, bytes);
     if (!end) {
-        check_other_line(listing, line);
+        check_other_line(file, line);
         return true;
     }
-    if (listing_restarts(listing, bytes, end - bytes))
+    if (encoded_file_restarts(file, bytes, end - bytes))
         return false;
-    payload_extend(payload, end - bytes, listing->reading->lines.number);
+    payload_extend(payload, end - bytes, file->reading->lines.number);
     return true;
 }
 
-const struct listing_syntax hex_syntax = {{.name = "plain hex"}, start, .take = take};
+const struct encoding hex_encoding = {
+    {.name = "plain hex", .may_lose_arcs = true}, start, .take = take};

@@ -1,6 +1,6 @@
-/* What a dump holds of the target's memory. */
-#ifndef NIOS_GPROF_SOURCE_TARGET_MEMORY_H
-#define NIOS_GPROF_SOURCE_TARGET_MEMORY_H
+/* What S-records or Intel hex hold of the target's memory. */
+#ifndef NIOS_GPROF_SOURCE_HEX_RECORDS_H
+#define NIOS_GPROF_SOURCE_HEX_RECORDS_H
 
 #include "src/source/envelope.h"
 

@@ -1,43 +1,10 @@
-/* Espressif's gprof component: the flash partition that it saves to, and the log in which it
-   prints that file a field to a line. */
+/* The log in which Espressif's gprof component prints its gmon file, a field to a line. The spare
+   bytes and the unit, which never vary, are passed over. */
 #include "nios-gprof/base/bytes.h"
-#include "src/source/console/payload.h"
+#include "src/source/envelope.h"
+#include "src/source/gmon/producers.h"
 
 #include <inttypes.h>
-
-/* The partition: the file's length, 12 reserved bytes, the file, and erased flash. */
-
-enum { PARTITION_HEADER_BYTES = 16 };
-
-static bool claims_partition(const struct reading *reading)
-{
-    const struct input *input = reading->input;
-    return input->size >= PARTITION_HEADER_BYTES + 8 &&
-           memcmp(input->bytes + PARTITION_HEADER_BYTES, "gmon\1\0\0", 8) == 0;
-}
-
-static struct error *read_partition(struct reading *reading)
-{
-    const struct input *input = reading->input;
-    uint64_t length = load_uint(input->bytes, 4, false);
-    size_t present = input->size - PARTITION_HEADER_BYTES;
-    struct error *error = NULL;
-    if (length == UINT32_MAX)
-        error = error_create("%s: at byte 0: the partition has no length; esp_gprof_save did not "
-                             "finish",
-                             input->name);
-    else if (length > present)
-        error = error_create("%s: at byte %zu: the partition is %" PRIu64 " bytes short",
-                             input->name, input->size, length - present);
-    if (error)
-        error = reading_damage(reading, error);
-    return error ? error : gmon_file_read(reading, PARTITION_HEADER_BYTES, MIN(length, present));
-}
-
-const struct envelope espressif_partition_envelope = {"ESP-IDF partition", claims_partition,
-                                                      .read = read_partition};
-
-/* The log. The spare bytes and the unit, which never vary, are passed over. */
 
 enum field { OFFSET, TAG, LOW, HIGH, BIN_COUNT, RATE, SAMPLES, FROM, SELF, COUNT, FIELD_COUNT };
 
@@ -52,24 +19,25 @@ static const struct {
     [SELF] = {"self_pc: 0x", 16},      [COUNT] = {"count: ", 10},
 };
 
-enum { GROUP_BINS = 8, HISTOGRAM_HEADER_BYTES = 33, ARC_BYTES = 13, SLIP_BYTES = 32 };
+enum { GROUP_BINS = 8, HISTOGRAM_HEADER_BYTES = 33, ARC_BYTES = 13, SLIP_BINS = 16 };
 
 struct log {
     struct reading *reading;
-    struct payload payload;
-    bool open;
+    struct recording dump;
+    struct error *damage; /* the first that was seen */
+    bool open, too_large;
     enum field due; /* OFFSET between records, and after a fault until the next record */
     uint64_t values[FIELD_COUNT];
     uint64_t next_offset;
     bool in_bins;
-    unsigned tail_bins;          /* how many of the last 16 were read */
-    size_t bins_start, bins_end; /* in the payload */
     uint64_t next_bin, group_start, group_count;
-    uint8_t group[2 * GROUP_BINS];
+    uint16_t group[GROUP_BINS];
+    uint8_t tail[2 * SLIP_BINS]; /* the last bins that were printed, as bytes */
+    unsigned tail_bins;          /* how many of them were read */
 };
 
 #define DAMAGE(log, ...) \
-    payload_damage(&(log)->payload, (log)->reading, (log)->reading->lines.number, __VA_ARGS__)
+    reading_note_damage((log)->reading, &(log)->damage, (log)->reading->lines.number, __VA_ARGS__)
 
 static bool take_label(struct line *item, const char *label)
 {
@@ -94,10 +62,21 @@ static bool claims_line(struct line line)
            line_ends_with(line, "_gprof: record: call-graph");
 }
 
+static void take_bin(struct log *log, uint64_t index, uint16_t count)
+{
+    struct histogram *histogram = log->dump.histograms.items;
+    if (count > 0)
+        *ARRAY_PUSH(&histogram->bins) = (struct bin){index, count};
+    if (index + SLIP_BINS >= histogram->bin_count) {
+        store_uint(log->tail + 2 * (index + SLIP_BINS - histogram->bin_count), 2, false, count);
+        log->tail_bins++;
+    }
+}
+
 /* A group counts only if it has all its bins, since it does not say which were lost. */
 static void close_group(struct log *log)
 {
-    uint64_t bin_count = (log->bins_end - log->bins_start) / 2;
+    uint64_t bin_count = log->dump.histograms.items->bin_count;
     uint64_t due = MIN(GROUP_BINS, bin_count - MIN(bin_count, log->group_start));
     if (log->group_start == UINT64_MAX)
         return;
@@ -106,13 +85,11 @@ static void close_group(struct log *log)
                "the bins before this line number %" PRIu64 ", not %" PRIu64
                "; a line was lost, doubled or garbled",
                log->group_count, due);
-    } else {
-        memcpy(log->payload.bytes.items + log->bins_start + 2 * log->group_start, log->group,
-               2 * due);
-        for (uint64_t bin = log->group_start; bin < log->group_start + due; bin++)
-            log->tail_bins += bin + SLIP_BYTES / 2 >= bin_count;
+    } else if (log->group_start >= log->next_bin) {
+        for (uint64_t i = 0; i < due; i++)
+            take_bin(log, log->group_start + i, log->group[i]);
     }
-    log->next_bin = log->group_start + due;
+    log->next_bin = MAX(log->next_bin, log->group_start + due);
     log->group_start = UINT64_MAX;
 }
 
@@ -121,7 +98,7 @@ static void close_bins(struct log *log)
     if (!log->in_bins)
         return;
     close_group(log);
-    if (log->bins_start + 2 * log->next_bin < log->bins_end)
+    if (log->next_bin < log->dump.histograms.items->bin_count)
         DAMAGE(log, "the histogram stops at bin %" PRIu64 "; the rest was lost", log->next_bin);
     log->in_bins = false;
 }
@@ -139,7 +116,7 @@ static void take_bin_item(struct log *log, struct line item)
         log->group_count = 0;
     } else if (item.end - item.start == 4 && word_as_number(item, 16, &value)) {
         if (log->group_count < GROUP_BINS)
-            store_uint(log->group + 2 * log->group_count, 2, false, value);
+            log->group[log->group_count] = value;
         log->group_count++;
     } else if (item.end - item.start <= 6) {
         DAMAGE(log, "the line is garbled");
@@ -149,22 +126,21 @@ static void take_bin_item(struct log *log, struct line item)
 static void open_bins(struct log *log)
 {
     const uint64_t *values = log->values;
-    uint32_t line = log->reading->lines.number;
-    if (log->bins_end > 0) {
+    const struct image *image = log->reading->options->image;
+    if (log->dump.histograms.count > 0) {
         DAMAGE(log, "a second histogram starts here; the header of its dump was probably lost");
         return;
     }
-    log->payload.too_large |= values[BIN_COUNT] > MAX_BINS;
-    uint8_t *bins = payload_put_histogram(&log->payload,
-                                          (struct gmon_histogram){values[LOW], values[HIGH],
-                                                                  (double)values[RATE],
-                                                                  .size = 2 * values[BIN_COUNT]},
-                                          line);
-    if (!bins)
+    log->too_large = values[BIN_COUNT] > MAX_BINS;
+    if (log->too_large || values[BIN_COUNT] == 0 || values[LOW] >= values[HIGH]) {
+        DAMAGE(log, "the histogram's range or size is impossible");
         return;
-    memset(bins, 0, 2 * values[BIN_COUNT]);
-    log->bins_end = log->payload.bytes.count;
-    log->bins_start = log->bins_end - 2 * values[BIN_COUNT];
+    }
+    *ARRAY_PUSH(&log->dump.histograms) =
+        (struct histogram){values[LOW], values[HIGH], values[BIN_COUNT],
+                           producer_geometry(values[LOW], values[HIGH], values[BIN_COUNT],
+                                             image ? &image->target : &(struct target){0}, image),
+                           .rate = (double)values[RATE]};
     log->next_offset = values[OFFSET] + HISTOGRAM_HEADER_BYTES + 2 * values[BIN_COUNT];
     log->group_start = UINT64_MAX;
     log->in_bins = true;
@@ -200,9 +176,8 @@ static void take_field(struct log *log, enum field field, struct line digits)
         open_bins(log);
         log->due = OFFSET;
     } else if (field == COUNT) {
-        payload_put_arc(&log->payload,
-                        (struct recorded_arc){log->values[FROM], log->values[SELF], *value},
-                        log->reading->lines.number);
+        *ARRAY_PUSH(&log->dump.arcs) =
+            (struct recorded_arc){log->values[FROM], log->values[SELF], *value};
         log->next_offset = log->values[OFFSET] + ARC_BYTES;
         log->due = OFFSET;
     } else {
@@ -214,55 +189,79 @@ static void take_field(struct log *log, enum field field, struct line digits)
    flash: arcs, or erased flash. A release without that slip ends with bins. */
 static bool has_slipped(const struct log *log)
 {
-    const uint8_t *tail = log->payload.bytes.items + log->bins_end - SLIP_BYTES;
-    uint64_t self = load_uint(tail + 5, 4, false);
-    return log->tail_bins != SLIP_BYTES / 2 || load_uint(tail, 8, false) == UINT64_MAX ||
-           (tail[0] == GMON_TAG_ARC && self > log->values[LOW] && self <= log->values[HIGH]);
+    const struct histogram *histogram = log->dump.histograms.items;
+    uint64_t self = load_uint(log->tail + 5, 4, false);
+    return histogram->bin_count >= SLIP_BINS &&
+           (log->tail_bins != SLIP_BINS || load_uint(log->tail, 8, false) == UINT64_MAX ||
+            (log->tail[0] == GMON_TAG_ARC && self > histogram->low && self <= histogram->high));
+}
+
+static void undo_slip(struct log *log)
+{
+    struct histogram *histogram = log->dump.histograms.items;
+    size_t kept = 0;
+    for (; kept < histogram->bins.count &&
+           histogram->bins.items[kept].index + SLIP_BINS < histogram->bin_count;
+         kept++)
+        histogram->bins.items[kept].index += SLIP_BINS;
+    histogram->bins.count = kept;
+    notice_add(log->reading->notices,
+               "%s: esp_gprof_dump leaves out any samples in the first 64 bytes of code; the flash "
+               "partition has them",
+               log->reading->input->name);
+}
+
+static struct error *add_dump(struct log *log)
+{
+    struct reading *reading = log->reading;
+    struct recording *dump = &log->dump;
+    if (log->too_large)
+        return error_create("%s:%" PRIu32 ": there are more histogram bins than the limit of "
+                            "%" PRIu64,
+                            reading->input->name, reading->lines.number, MAX_BINS);
+    close_bins(log);
+    if (log->due != OFFSET || dump->histograms.count == 0)
+        DAMAGE(log, "the dump stops before its records are complete; it was cut off");
+    struct error *error = log->damage ? reading_damage(reading, log->damage) : NULL;
+    log->damage = NULL;
+    if (error)
+        return error;
+    if (dump->histograms.count > 0) {
+        strcpy(dump->unit, "seconds");
+        dump->unit_letter = 's';
+        if (has_slipped(log))
+            undo_slip(log);
+        warn_of_wrapping(dump, reading->input->name, reading->notices);
+    }
+    return reading_add(reading, dump,
+                       (struct profile_source){.layout = "GNU tagged",
+                                               .producer = "ESP-IDF",
+                                               .version = GMON_VERSION,
+                                               .pointer_bytes = 4,
+                                               .histogram_records = dump->histograms.count,
+                                               .arc_records = dump->arcs.count,
+                                               .has_linker_range = true});
 }
 
 static struct error *finish_dump(struct log *log)
 {
-    struct payload *payload = &log->payload;
-    struct reading *reading = log->reading;
-    struct error *error = NULL;
-    if (log->open && reading_next_dump(reading)) {
-        close_bins(log);
-        if (log->due != OFFSET || log->bins_end == 0)
-            DAMAGE(log, "the dump stops before its records are complete; it was cut off");
-        size_t size = log->bins_end - log->bins_start;
-        if (size >= SLIP_BYTES && has_slipped(log)) {
-            uint8_t *bins = payload->bytes.items + log->bins_start;
-            memmove(bins + SLIP_BYTES, bins, size - SLIP_BYTES);
-            memset(bins, 0, SLIP_BYTES);
-            notice_add(reading->notices,
-                       "%s: esp_gprof_dump leaves out any samples in the first 64 "
-                       "bytes of code; the flash partition has them",
-                       reading->input->name);
-        }
-        error = payload_add(payload, reading);
-    }
-    payload_clear(payload);
-    *log = (struct log){reading, *payload, .next_offset = GMON_TAGGED_HEADER_BYTES + 1};
+    struct error *error = log->open && reading_next_dump(log->reading) ? add_dump(log) : NULL;
+    error_destroy(log->damage);
+    recording_deinit(&log->dump);
+    *log = (struct log){log->reading, .next_offset = GMON_TAGGED_HEADER_BYTES + 1};
     return error;
-}
-
-static void open_dump(struct log *log)
-{
-    log->open = true;
-    payload_put_header(&log->payload, log->reading->lines.number);
 }
 
 static struct error *take_item(struct log *log, struct line item)
 {
     if (take_label(&item, "magic: gmon")) {
         struct error *error = finish_dump(log);
-        open_dump(log);
+        log->open = true;
         return error;
     }
     for (enum field field = 0; (log->open || field == OFFSET) && field < FIELD_COUNT; field++)
         if (take_label(&item, fields[field].label)) {
-            if (!log->open)
-                open_dump(log);
+            log->open = true;
             take_field(log, field, item);
             return NULL;
         }
@@ -275,16 +274,13 @@ static struct error *read_log(struct reading *reading)
 {
     struct log log = {reading, .next_offset = GMON_TAGGED_HEADER_BYTES + 1};
     struct error *error = NULL;
-    for (struct line line; !error && !log.payload.too_large && lines_next(&reading->lines, &line);)
+    for (struct line line; !error && !log.too_large && lines_next(&reading->lines, &line);)
         if (find_item(&line))
             error = take_item(&log, line);
         else if (reading_hands_over(reading, line))
             break;
-    if (!error)
-        error = finish_dump(&log);
-    payload_deinit(&log.payload);
-    return error;
+    return error ? error : finish_dump(&log);
 }
 
 const struct envelope espressif_log_envelope = {"ESP-IDF log", .claims_line = claims_line,
-                                                .read = read_log};
+                                                .read = read_log, .may_lose_arcs = true};

@@ -1,6 +1,6 @@
 /* The Nuclei SDK's block: a 4.4BSD file in plain hex between two marker lines. The header, the
    bins and each arc start a line of their own, so the lengths of lines show a loss. */
-#include "src/source/console/listing.h"
+#include "src/source/encoded/encoded_file.h"
 
 enum { LINE_BYTES = 20 };
 
@@ -31,7 +31,7 @@ static void check_lines(struct payload *payload, const struct reading *reading, 
                                           : arc_bytes - (offset - bins_end) % arc_bytes;
         if (payload_line_size(payload, i) == MIN(left, LINE_BYTES))
             continue;
-        payload_damage(payload, reading, payload->lines.items[i].number,
+        PAYLOAD_DAMAGE(payload, reading, payload->lines.items[i].number,
                        "the line has %zu bytes where %zu are due; it is cut short, or an earlier "
                        "one was lost or doubled",
                        payload_line_size(payload, i), MIN(left, LINE_BYTES));
@@ -63,19 +63,19 @@ static void find_arcs(struct payload *payload, const struct reading *reading, st
     free(arcs);
 }
 
-static struct error *finish_dump(struct listing *listing, bool closed)
+static struct error *finish_dump(struct encoded_file *file, bool closed)
 {
-    struct payload *payload = &listing->payload;
-    struct reading *reading = listing->reading;
+    struct payload *payload = &file->payload;
+    struct reading *reading = file->reading;
     struct error *error = NULL;
     if (reading_next_dump(reading)) {
         if (!closed)
-            LISTING_DAMAGE(listing, "the dump has no closing line; it was cut off");
+            NOTE_DAMAGE(file, "the dump has no closing line; it was cut off");
         if (!closed && payload->lines.count > 0 &&
             payload->holes.count == 0) /* maybe in mid-line */
             payload->bytes.count = payload->lines.items[--payload->lines.count].offset;
         if (payload->bytes.count == 0)
-            LISTING_DAMAGE(listing, "a dump ends here whose start is missing");
+            NOTE_DAMAGE(file, "a dump ends here whose start is missing");
         struct gmon gmon;
         payload_parse(payload, reading, &gmon);
         if (gmon.histograms.count == 1) {
@@ -83,7 +83,7 @@ static struct error *finish_dump(struct listing *listing, bool closed)
             size_t end = start + gmon.histograms.items[0].size;
             check_lines(payload, reading, &gmon, start, end);
             if (!payload->damage && gmon_histogram_ends_in_arcs(&gmon, 1))
-                payload_damage(payload, reading, payload_line_at(payload, end - 1),
+                PAYLOAD_DAMAGE(payload, reading, payload_line_at(payload, end - 1),
                                "the histogram ends with an arc; its last line was probably lost");
             if ((closed && payload->bytes.count < end) || gmon_histogram_ends_in_arcs(&gmon, 1))
                 gmon.histograms.count = 0;
@@ -97,29 +97,28 @@ static struct error *finish_dump(struct listing *listing, bool closed)
 
 static struct error *read_log(struct reading *reading)
 {
-    struct listing listing = {.reading = reading};
+    struct encoded_file file = {.reading = reading};
     struct error *error = NULL;
     bool open = false;
     for (struct line line;
-         !error && !listing.payload.too_large && lines_next(&reading->lines, &line);) {
+         !error && !file.payload.too_large && lines_next(&reading->lines, &line);) {
         if (claims_line(line)) {
             if (open || closes(line))
-                error = finish_dump(&listing, closes(line));
+                error = finish_dump(&file, closes(line));
             open = opens(line);
         } else if (reading_hands_over(reading, line)) {
             break;
-        } else if (open &&
-                   (listing.payload.bytes.count > 0 ||
-                    (hex_syntax.start(&listing, line) && listing.hex.line_bytes == LINE_BYTES))) {
-            if (!hex_syntax.take(&listing, line))
-                LISTING_DAMAGE(&listing, "the header comes again; a line was probably doubled");
+        } else if (open && (file.payload.bytes.count > 0 || (hex_encoding.start(&file, line) &&
+                                                             file.hex.line_bytes == LINE_BYTES))) {
+            if (!hex_encoding.take(&file, line))
+                NOTE_DAMAGE(&file, "the header comes again; a line was probably doubled");
         }
     }
     if (!error && open)
-        error = finish_dump(&listing, false);
-    payload_deinit(&listing.payload);
+        error = finish_dump(&file, false);
+    payload_deinit(&file.payload);
     return error;
 }
 
 const struct envelope nuclei_console_envelope = {"Nuclei SDK log", .claims_line = claims_line,
-                                                 .read = read_log};
+                                                 .read = read_log, .may_lose_arcs = true};

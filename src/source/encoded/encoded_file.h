@@ -1,7 +1,7 @@
-/* A gmon file spelled as text by a general tool. Nothing marks it out in a log, so a listing
+/* A gmon file spelled as text by a general tool. Nothing marks it out in a log, so it
    counts only if it decodes to a profile's header. */
-#ifndef NIOS_GPROF_SOURCE_LISTING_H
-#define NIOS_GPROF_SOURCE_LISTING_H
+#ifndef NIOS_GPROF_SOURCE_ENCODED_FILE_H
+#define NIOS_GPROF_SOURCE_ENCODED_FILE_H
 
 #include "src/source/console/payload.h"
 
@@ -13,7 +13,7 @@ struct prefix {
     bool ends_in_number; /* its last word is all digits */
 };
 
-struct offset_state {
+struct hexdump_state {
     uint64_t origin, base; /* the first line's offset; what a heading adds to later ones */
     size_t offset_digits, group_digits, line_bytes, last_line_bytes;
     unsigned radix; /* of offsets; 0 until the second line shows it */
@@ -24,6 +24,9 @@ struct offset_state {
     bool lost;      /* no later line can be placed */
     bool ended;     /* by the closing offset */
     uint32_t last_line;
+    /* NuttX's blocks, when a long path has pushed the offset out of their headings. */
+    bool after_cut_heading;
+    size_t block_bytes;
 };
 
 struct hex_state {
@@ -40,37 +43,36 @@ struct base64_state {
     bool tail_is_latest;
 };
 
-struct listing {
+struct encoded_file {
     struct reading *reading;
     struct payload payload;
     struct prefix prefix;
     union {
-        struct offset_state offsets;
+        struct hexdump_state offsets;
         struct hex_state hex;
         struct base64_state base64;
     };
 };
 
-struct listing_syntax {
+struct encoding {
     struct envelope envelope; /* for its name */
     /* True if the line could be the first, and then learns the style from it. Decodes nothing. */
-    bool (*start)(struct listing *listing, struct line line);
-    /* Decodes a line or passes over it. False if it shows that the listing has ended. */
-    bool (*take)(struct listing *listing, struct line line);
-    void (*finish)(struct listing *listing); /* may be NULL */
+    bool (*start)(struct encoded_file *file, struct line line);
+    /* Decodes a line or passes over it. False if it shows that the file has ended. */
+    bool (*take)(struct encoded_file *file, struct line line);
+    void (*finish)(struct encoded_file *file); /* may be NULL */
 };
 
-extern const struct listing_syntax offset_syntax, hex_syntax, base64_syntax;
+extern const struct encoding hexdump_encoding, hex_encoding, base64_encoding;
 
 bool prefix_learn(struct prefix *prefix, const char *line_start, const char *data);
 /* False if the line has another prefix, or nothing after it. */
 bool prefix_strip(const struct prefix *prefix, struct line *line);
 
 /* True if these bytes, which start a line, are the payload's header again. */
-bool listing_restarts(const struct listing *listing, const uint8_t *bytes, size_t size);
+bool encoded_file_restarts(const struct encoded_file *file, const uint8_t *bytes, size_t size);
 
-#define LISTING_DAMAGE(listing, ...) \
-    payload_damage(&(listing)->payload, (listing)->reading, (listing)->reading->lines.number, \
-                   __VA_ARGS__)
+#define NOTE_DAMAGE(file, ...) \
+    PAYLOAD_DAMAGE(&(file)->payload, (file)->reading, (file)->reading->lines.number, __VA_ARGS__)
 
 #endif

@@ -1,6 +1,6 @@
 /* Base64 in lines of one width. A word of other output is valid base64 too, so a short line is
    held back until it proves to be the last. */
-#include "src/source/console/listing.h"
+#include "src/source/encoded/encoded_file.h"
 
 enum { SHORTEST_FIRST_LINE = 16, LONGEST_WORD = 11, QUANTUM = 4, HEADER_CHARACTERS = 28 };
 
@@ -31,15 +31,14 @@ static size_t count_strangers(struct line text)
     return count;
 }
 
-static bool start(struct listing *listing, struct line line)
+static bool start(struct encoded_file *file, struct line line)
 {
     const char *data = without_padding(line).end;
     while (data > line.start && digit_value(data[-1]) >= 0)
         data--;
-    listing->base64 = (struct base64_state){.width = line.end - data};
-    listing->payload.counted = false;
-    return line.end - data >= SHORTEST_FIRST_LINE &&
-           prefix_learn(&listing->prefix, line.start, data);
+    file->base64 = (struct base64_state){.width = line.end - data};
+    file->payload.counted = false;
+    return line.end - data >= SHORTEST_FIRST_LINE && prefix_learn(&file->prefix, line.start, data);
 }
 
 static size_t decoded_size(const struct base64_state *state, struct line text)
@@ -65,21 +64,21 @@ static void decode(struct base64_state *state, struct line text, uint8_t *bytes)
     state->bit_count = bit_count;
 }
 
-static void append(struct listing *listing, struct line text, uint32_t number)
+static void append(struct encoded_file *file, struct line text, uint32_t number)
 {
-    uint8_t *room = payload_extend(&listing->payload, decoded_size(&listing->base64, text), number);
+    uint8_t *room = payload_extend(&file->payload, decoded_size(&file->base64, text), number);
     if (room)
-        decode(&listing->base64, text, room);
+        decode(&file->base64, text, room);
 }
 
-static bool restarts(const struct listing *listing, struct line text)
+static bool restarts(const struct encoded_file *file, struct line text)
 {
     struct base64_state fresh = {0};
     uint8_t header[HEADER_CHARACTERS];
     text.end = text.start + MIN(text.end - text.start, HEADER_CHARACTERS);
     size_t size = decoded_size(&fresh, text);
     decode(&fresh, text, header);
-    return listing_restarts(listing, header, size);
+    return encoded_file_restarts(file, header, size);
 }
 
 static bool could_be_a_word(const char *text, size_t length)
@@ -88,27 +87,26 @@ static bool could_be_a_word(const char *text, size_t length)
 }
 
 /* Makes a hole of a garbled line, which keeps the later ones in place only if it is full. */
-static void take_garbled(struct listing *listing, struct line text)
+static void take_garbled(struct encoded_file *file, struct line text)
 {
-    struct base64_state *state = &listing->base64;
-    LISTING_DAMAGE(listing, "the line is garbled");
+    struct base64_state *state = &file->base64;
+    NOTE_DAMAGE(file, "the line is garbled");
     if ((size_t)(text.end - text.start) == state->width && state->width % QUANTUM == 0)
-        payload_add_hole(&listing->payload, decoded_size(state, text),
-                         listing->reading->lines.number);
+        payload_add_hole(&file->payload, decoded_size(state, text), file->reading->lines.number);
 }
 
-static void hold_tail(struct listing *listing, struct line text)
+static void hold_tail(struct encoded_file *file, struct line text)
 {
-    struct base64_state *state = &listing->base64;
+    struct base64_state *state = &file->base64;
     size_t length = text.end - text.start;
     bool outranks = state->tail_length == 0 || (could_be_a_word(state->tail, state->tail_length) &&
                                                 !could_be_a_word(text.start, length));
     if (!outranks)
         return;
-    state->tail_line = listing->reading->lines.number;
+    state->tail_line = file->reading->lines.number;
     state->tail_is_latest = true;
     if (length > sizeof state->tail) { /* too long to be anything but the last line */
-        append(listing, text, state->tail_line);
+        append(file, text, state->tail_line);
         state->tail[0] = '=';
         state->tail_length = 1;
     } else {
@@ -117,53 +115,54 @@ static void hold_tail(struct listing *listing, struct line text)
     }
 }
 
-static bool take(struct listing *listing, struct line line)
+static bool take(struct encoded_file *file, struct line line)
 {
-    struct base64_state *state = &listing->base64;
-    if (!prefix_strip(&listing->prefix, &line))
+    struct base64_state *state = &file->base64;
+    if (!prefix_strip(&file->prefix, &line))
         return true;
     size_t length = line.end - line.start, strangers = count_strangers(line);
     bool ended = state->tail_length > 0 && !could_be_a_word(state->tail, state->tail_length);
     bool follows_tail = state->tail_is_latest;
     state->tail_is_latest = false;
     if (strangers == 0 && length == state->width) {
-        if (restarts(listing, line) || (ended && !follows_tail))
+        if (restarts(file, line) || (ended && !follows_tail))
             return false;
         if (ended)
-            payload_damage(&listing->payload, listing->reading, state->tail_line,
+            PAYLOAD_DAMAGE(&file->payload, file->reading, state->tail_line,
                            "the line is too short; a part of it was probably lost");
         state->tail_length = 0;
-        append(listing, line, listing->reading->lines.number);
+        append(file, line, file->reading->lines.number);
         if (line.end[-1] == '=')
-            hold_tail(listing, (struct line){line.end - 1, line.end});
+            hold_tail(file, (struct line){line.end - 1, line.end});
     } else if (strangers == 0 && length < state->width &&
                (state->bit_count + 6 * length) % 8 == 0) {
-        hold_tail(listing, line);
+        hold_tail(file, line);
     } else if (!ended && strangers <= 2 && 2 * length > state->width && length > LONGEST_WORD) {
-        take_garbled(listing, line);
+        take_garbled(file, line);
     }
     return true;
 }
 
-static bool is_whole(const struct listing *listing, size_t size)
+static bool is_whole(const struct encoded_file *file, size_t size)
 {
-    const uint8_t *bytes = listing->payload.bytes.items;
+    const uint8_t *bytes = file->payload.bytes.items;
     struct gmon_form form;
     struct gmon gmon;
-    gmon_recognise(bytes, size, reading_target(listing->reading), &form);
+    gmon_recognise(bytes, size, reading_target(file->reading), &form);
     gmon_parse(&gmon, bytes, size, form);
     bool whole = !gmon.fault[0] && gmon.end == size;
     gmon_deinit(&gmon);
     return whole;
 }
 
-static void finish(struct listing *listing)
+static void finish(struct encoded_file *file)
 {
-    const struct base64_state *state = &listing->base64;
+    const struct base64_state *state = &file->base64;
     if (state->tail_length > 0 && !(could_be_a_word(state->tail, state->tail_length) &&
-                                    is_whole(listing, listing->payload.bytes.count)))
-        append(listing, (struct line){state->tail, state->tail + state->tail_length},
+                                    is_whole(file, file->payload.bytes.count)))
+        append(file, (struct line){state->tail, state->tail + state->tail_length},
                state->tail_line);
 }
 
-const struct listing_syntax base64_syntax = {{.name = "base64"}, start, take, finish};
+const struct encoding base64_encoding = {
+    {.name = "base64", .may_lose_arcs = true}, start, take, finish};
