@@ -114,7 +114,9 @@ struct code image_code(const struct image *image, uint64_t start, uint64_t end,
 
 struct label_search {
     struct symbols *sorted;
+    bool is_far; /* the labels lie outside the image, so a jump to one is a tail call */
     bool found;
+    struct code_spans spans;
 };
 
 static bool is_local_label(const struct symbol *symbol)
@@ -127,12 +129,28 @@ static void note_called_label(void *context, const struct call_site *site)
     struct label_search *search = context;
     struct symbol *symbols = search->sorted->items;
     size_t count = search->sorted->count;
-    if (site->kind != CALL_DIRECT || site->target == site->return_address)
+    if ((site->kind != CALL_DIRECT && !(search->is_far && site->kind == CALL_TAIL)) ||
+        site->target == site->return_address)
         return;
     for (size_t i = LOWER_BOUND(symbols, count, address, site->target);
          i < count && symbols[i].address == site->target; i++)
-        if (is_local_label(&symbols[i]))
+        if (search->is_far || is_local_label(&symbols[i]))
             search->found = symbols[i].is_called = true;
+}
+
+static void search_extent(const struct image *image, uint32_t index, struct label_search *search)
+{
+    const struct extent *extent = &image->extents[index];
+    struct code code = image_code(image, extent->start, extent->end, &search->spans);
+    image->isa->find_call(&code, &(struct call_sink){search, note_called_label});
+}
+
+void code_mark_called_anywhere(struct image *image, struct symbols *sorted)
+{
+    struct label_search search = {.sorted = sorted, .is_far = true};
+    for (uint32_t i = 0; image->isa && i < image->extent_count; i++)
+        search_extent(image, i, &search);
+    free(search.spans.items);
 }
 
 bool code_mark_called_labels(struct image *image, struct symbols *sorted)
@@ -141,20 +159,15 @@ bool code_mark_called_labels(struct image *image, struct symbols *sorted)
     enum { NEIGHBOURS = 16 };
 
     struct label_search search = {.sorted = sorted};
-    struct call_sink sink = {&search, note_called_label};
-    struct code_spans spans = {0};
     uint32_t next = 0;
     for (size_t i = 0; image->isa && i < sorted->count; i++) {
         if (!is_local_label(&sorted->items[i]))
             continue;
         uint32_t holder = image_extent_from(image, sorted->items[i].address);
         for (next = MAX(next, holder - MIN(holder, NEIGHBOURS));
-             next <= holder + NEIGHBOURS && next < image->extent_count; next++) {
-            const struct extent *extent = &image->extents[next];
-            struct code code = image_code(image, extent->start, extent->end, &spans);
-            image->isa->find_call(&code, &sink);
-        }
+             next <= holder + NEIGHBOURS && next < image->extent_count; next++)
+            search_extent(image, next, &search);
     }
-    free(spans.items);
+    free(search.spans.items);
     return search.found;
 }

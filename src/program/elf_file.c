@@ -19,6 +19,7 @@ struct elf_file {
 enum section_role { ROLE_NONE, ROLE_DATA, ROLE_CODE, ROLE_DESCRIPTORS };
 
 struct section_facts {
+    const char *name;
     uint64_t address, size;
     enum section_role role;
 };
@@ -143,9 +144,10 @@ static struct section_facts *read_section_facts(Elf *elf, size_t *count)
     struct section_facts *facts = NEW_ZEROED(struct section_facts, *count);
     GElf_Shdr header;
     for (size_t i = 0; i < *count; i++)
-        if (gelf_getshdr(elf_getscn(elf, i), &header))
-            facts[i] =
-                (struct section_facts){header.sh_addr, header.sh_size, role_of(elf, &header)};
+        facts[i] = gelf_getshdr(elf_getscn(elf, i), &header)
+                       ? (struct section_facts){section_name(elf, &header), header.sh_addr,
+                                                header.sh_size, role_of(elf, &header)}
+                       : (struct section_facts){.name = ""};
     return facts;
 }
 
@@ -209,6 +211,8 @@ static void read_symbol_table(struct image *image, Elf *elf, const struct symbol
     struct image_state *state = image->state;
     size_t section_count;
     struct section_facts *sections = read_section_facts(elf, &section_count);
+    for (size_t i = 0; i < section_count; i++)
+        state->types_labels |= text_starts_with(sections[i].name, ".TI.");
     uint32_t file = NO_INDEX;
     ARRAY_RESERVE(&state->symbols, table->count);
     for (size_t i = 1; i < table->count; i++) {
@@ -237,6 +241,10 @@ static void read_symbol_table(struct image *image, Elf *elf, const struct symbol
                        : binding == STB_WEAK ? BINDING_WEAK
                                              : BINDING_GLOBAL,
         };
+        if (entry.st_shndx == SHN_ABS && type == STT_FUNC)
+            symbol.absolute = ABSOLUTE_FUNCTION;
+        else if (entry.st_shndx == SHN_ABS && type == STT_NOTYPE && binding != STB_LOCAL)
+            symbol.absolute = ABSOLUTE_UNTYPED;
         symbol.is_data = section && section->role != ROLE_NONE &&
                          (type == STT_OBJECT || (type == STT_NOTYPE && section->role == ROLE_DATA));
         symbol.looks_like_code = section && binding != STB_LOCAL && type == STT_NOTYPE &&
@@ -284,6 +292,9 @@ static void read_relocations(struct image *image, Elf_Data *data, bool has_adden
                 slots[index] = entry.r_offset;
             value = may_be_function(&symbol) ? slots[index] : 0;
         }
+        if (index > 0 && may_be_function(&symbol))
+            *ARRAY_PUSH(&image->state->bound) =
+                (struct bound_function){value, symbol_name(table, &symbol)};
         *ARRAY_PUSH(&image->state->relocations) = (struct relocation){entry.r_offset, value};
     }
 }

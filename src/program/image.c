@@ -1,12 +1,15 @@
 /* Opens an image, step by step, and closes it. */
 #include "src/program/code.h"
-#include "src/program/dwarf/inlines.h"
 #include "src/program/dwarf/line_tables.h"
+#include "src/program/dwarf/scopes/definitions.h"
+#include "src/program/dwarf/scopes/inlines.h"
 #include "src/program/dwarf/units.h"
 #include "src/program/elf_file.h"
 #include "src/program/lines/lines.h"
 #include "src/program/lines/source_files.h"
 #include "src/program/object_file.h"
+#include "src/program/outside/plt.h"
+#include "src/program/outside/rom.h"
 #include "src/program/symbols/functions.h"
 #include "src/program/symbols/names.h"
 #include "src/program/symbols/symbol_file.h"
@@ -27,6 +30,21 @@ static void note_largest_code(struct image *image)
             *largest = &image->sections[i];
 }
 
+static void find_functions(struct image *image, const struct image_options *options)
+{
+    plt_add_symbols(image);
+    functions_build(image, options);
+    if (options->symbol_file)
+        return;
+    /* Both of these start from the functions that are known, and seldom add any. */
+    if (definitions_add_symbols(image)) {
+        image->stripped = false;
+        functions_build(image, options);
+    }
+    if (!image->position_independent && rom_add_symbols(image))
+        functions_build(image, options);
+}
+
 static struct error *load(struct image *image, const struct image_options *options)
 {
     struct image_state *state = image->state;
@@ -44,6 +62,10 @@ static struct error *load(struct image *image, const struct image_options *optio
     image->isa = options->isa ? options->isa : native;
     if (image->isa)
         state->odd_address_mode = (native ? native : image->isa)->odd_address_mode;
+    if ((image->entry & 1) && state->odd_address_mode) {
+        state->entry_mode = state->odd_address_mode;
+        image->entry--;
+    }
 
     if (state->elf)
         elf_file_read_symbols(image);
@@ -52,7 +74,7 @@ static struct error *load(struct image *image, const struct image_options *optio
     if (options->symbol_file && (error = symbol_file_read(image, options->symbol_file)))
         return error;
     code_memory_init(image);
-    functions_build(image, options);
+    find_functions(image, options);
     return names_init(image, options);
 }
 
@@ -107,6 +129,7 @@ void image_destroy(struct image *image)
     free(state->symbol_file_text);
     free(state->objects.items);
     free(state->marks.items);
+    free(state->bound.items);
     free(state->data_in_code.items);
     free(state->relocations.items);
     free(image->sections);

@@ -63,11 +63,11 @@ const struct section *image_section_at(const struct image *image, uint64_t addre
     return section && address - section->address < section->size ? section : NULL;
 }
 
-/* NULL outside every section. */
+/* NULL outside every section, and until the extents are known. */
 static const uint32_t *slice_at(const struct image *image, uint64_t address)
 {
     const struct section *section = image_section_at(image, address);
-    if (!section)
+    if (!section || !image->state->directories)
         return NULL;
     const struct extent_directory *directory =
         &image->state->directories[section - image->sections];

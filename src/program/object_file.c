@@ -113,10 +113,15 @@ static bool is_filled_at_load(const char *name)
     return false;
 }
 
+static bool is_zeroed_per_thread(const asection *section)
+{
+    return (section->flags & (SEC_THREAD_LOCAL | SEC_LOAD)) == SEC_THREAD_LOCAL;
+}
+
 static bool occupies_memory(const asection *section)
 {
-    bool is_template = (section->flags & (SEC_THREAD_LOCAL | SEC_LOAD)) == SEC_THREAD_LOCAL;
-    return (section->flags & SEC_ALLOC) && !is_template && bfd_section_size(section) > 0 &&
+    return (section->flags & SEC_ALLOC) && !is_zeroed_per_thread(section) &&
+           bfd_section_size(section) > 0 &&
            bfd_section_size(section) <= UINT64_MAX - bfd_section_vma(section);
 }
 
@@ -135,12 +140,26 @@ static void read_sections(struct image *image, bfd *handle)
             .address = bfd_section_vma(section),
             .size = size,
             .bytes = in_file ? file->bytes + offset : NULL,
+            .alignment = UINT64_C(1) << MIN(bfd_section_alignment(section), 63),
             .executable = section->flags & SEC_CODE,
+            .writable = !(section->flags & SEC_READONLY),
+            .is_copied = bfd_section_lma(section) != bfd_section_vma(section),
             .constant =
                 (section->flags & SEC_READONLY) || is_filled_at_load(bfd_section_name(section)),
         };
     }
     SORT_BY(image->sections, image->section_count, address);
+}
+
+struct section object_file_zeroed_per_thread(const struct image *image)
+{
+    struct section all = {.writable = true};
+    for (const asection *at = image->state->object->handle->sections; at; at = at->next)
+        if (is_zeroed_per_thread(at)) {
+            all.name = bfd_section_name(at);
+            all.size += bfd_section_size(at);
+        }
+    return all;
 }
 
 static struct error *not_an_image(const struct image *image)
@@ -174,6 +193,7 @@ struct error *object_file_open(struct image *image)
     if (image->target.format != OBJECT_ELF)
         describe_other_target(image, handle);
     read_sections(image, handle);
+    image->entry = bfd_get_start_address(handle);
     return NULL;
 }
 

@@ -15,16 +15,21 @@ enum symbol_kind {
 
 enum symbol_binding { BINDING_LOCAL, BINDING_WEAK, BINDING_GLOBAL };
 
+/* A symbol whose value is a plain number, which may be the address of a routine in ROM. */
+enum symbol_absolute { NOT_ABSOLUTE, ABSOLUTE_UNTYPED, ABSOLUTE_FUNCTION };
+
 struct symbol {
     uint64_t address, size;
     const char *name;
-    uint32_t file;   /* of a local symbol: index into `symbol_files`, or NO_INDEX */
-    uint8_t kind;    /* enum symbol_kind */
-    uint8_t binding; /* enum symbol_binding */
+    uint32_t file;    /* of a local symbol: index into `symbol_files`, or NO_INDEX */
+    uint8_t kind;     /* enum symbol_kind */
+    uint8_t binding;  /* enum symbol_binding */
+    uint8_t absolute; /* enum symbol_absolute */
+    uint8_t flags;    /* enum function_flag, beyond what follows from the rest */
     char mode;
     bool looks_like_code; /* to nm, which shows it as T or W */
     bool is_data;         /* a variable or a constant, in any section */
-    bool is_called;       /* a local label that some instruction calls */
+    bool is_called;       /* a label that some instruction calls */
 };
 
 struct symbols {
@@ -53,6 +58,12 @@ struct relocation {
     uint64_t address, value;
 };
 
+/* A function that a relocation names. */
+struct bound_function {
+    uint64_t address;
+    const char *name;
+};
+
 struct known_symbol {
     char *name;
     uint64_t value;
@@ -66,7 +77,8 @@ struct image_state {
     struct elf_file *debug_elf; /* where debug information was split off, once looked for */
     bool debug_elf_sought;
 
-    char odd_address_mode;
+    char odd_address_mode, entry_mode;
+    bool types_labels; /* the toolchain gives every label in code the type of a function */
     struct symbols symbols;
     ARRAY(const char *) symbol_files;
     char *symbol_file_text; /* what the names from -S point into */
@@ -81,10 +93,12 @@ struct image_state {
     ARRAY(struct range) data_in_code;     /* by start */
     ARRAY(struct relocation) relocations; /* by address */
 
+    ARRAY(struct bound_function) bound;
+
     bool demangle, no_inline;
     int demangle_style;
-    const char **names; /* per function; NULL until asked for */
-    ARRAY(char *) owned_names;
+    const char **names;        /* per function; NULL until asked for */
+    ARRAY(char *) owned_names; /* all that were not in the file */
 
     ARRAY(struct data_object) objects; /* without items until asked for */
 

@@ -14,8 +14,10 @@ struct section {
     const char *name;
     uint64_t address, size;
     const uint8_t *bytes; /* NULL if the file holds none */
-    bool executable;
-    bool constant; /* not written once the program runs */
+    uint64_t alignment;
+    bool executable, writable;
+    bool constant;  /* not written once the program runs, even if writable for a dynamic linker */
+    bool is_copied; /* stored at another address, as code that runs from RAM is */
 };
 
 enum function_flag {
@@ -24,7 +26,9 @@ enum function_flag {
     FUNCTION_PROFILER = 1 << 2, /* a hook, or another routine of the profiling runtime */
     FUNCTION_IMPORT = 1 << 3,   /* in another module; `address` is the slot that is bound to it */
     FUNCTION_PSEUDO = 1 << 4,   /* <unknown> and its like, which have no address */
-    FUNCTION_UNTYPED = 1 << 5,  /* known only from a label */
+    FUNCTION_UNSIZED = 1 << 5,  /* taken to reach up to the next */
+    FUNCTION_STUB = 1 << 6,     /* NAME@plt, which is also an import, but at its own address */
+    FUNCTION_ROM = 1 << 7,      /* has an extent, but no section and no bytes */
 };
 
 struct function {
@@ -56,6 +60,7 @@ struct image {
     struct target target;
     const struct isa *isa; /* NULL without a scanner */
     struct code_memory memory;
+    uint64_t entry;            /* where it starts to run; without any mode bit */
     bool stripped;             /* no full symbol table */
     bool position_independent; /* may be loaded anywhere */
 
@@ -107,6 +112,7 @@ bool image_symbol_value(const struct image *image, const char *name, uint64_t *v
 struct data_object {
     uint64_t address, size;
     const char *symbol; /* raw */
+    const char *file;   /* raw: the one that the symbol table gives a static object, or NULL */
 };
 
 /* Those that have a size, by address. They do not overlap: the first and largest name wins. */

@@ -56,6 +56,8 @@ void call_index_destroy(struct call_index *index)
 static bool is_named_stub(struct call_index *index, uint32_t function)
 {
     const char *const *pattern = index->image->isa->stub_names;
+    if (index->image->functions[function].flags & FUNCTION_STUB)
+        return true;
     if (!pattern)
         return false;
     if (index->stub_states[function] == STUB_UNDECIDED) {

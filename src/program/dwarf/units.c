@@ -155,3 +155,12 @@ const struct source_file *unit_file(const struct image *image, Dwarf_CU *unit, u
         dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_comp_dir, &attribute));
     return source_file_intern(image, directory, dwarf_filesrc(files, index, NULL, NULL));
 }
+
+/* With link-time optimisation, the attribute may be another unit's than its entry. */
+const struct source_file *attribute_file(const struct image *image, Dwarf_Attribute *attribute)
+{
+    Dwarf_Word index;
+    return attribute && dwarf_formudata(attribute, &index) == 0
+               ? unit_file(image, attribute->cu, index)
+               : NULL;
+}

@@ -16,6 +16,8 @@ struct unit *units_list(const struct image *image, uint32_t *count);
 uint32_t unit_at(const struct image *image, uint64_t address, uint64_t *end);
 /* An entry of a unit's table of files, or NULL. */
 const struct source_file *unit_file(const struct image *image, Dwarf_CU *unit, uint64_t index);
+/* The one that an attribute such as DW_AT_decl_file names. `attribute` may be NULL. */
+const struct source_file *attribute_file(const struct image *image, Dwarf_Attribute *attribute);
 void units_destroy(struct units *units);
 
 #endif

@@ -20,6 +20,7 @@ struct routine {
     uint32_t first_symbol, end_symbol; /* all the symbols at its address */
     uint32_t symbol;                   /* the best of them */
     uint32_t function;
+    bool sized;
 };
 
 struct open_routine {
@@ -61,7 +62,11 @@ static void cover_up_to(struct builder *builder, uint64_t address)
         const struct symbol *symbol =
             &builder->symbols[builder->routines.items[open->routine].symbol];
         uint64_t end = MIN(open->end, address);
-        if (end > builder->covered) {
+        struct extent *last =
+            builder->extents.count ? &builder->extents.items[builder->extents.count - 1] : NULL;
+        if (end > builder->covered && last && last->function == open->routine) {
+            builder->covered = last->end = end; /* past a label */
+        } else if (end > builder->covered) {
             *ARRAY_PUSH(&builder->extents) = (struct extent){
                 .start = builder->covered,
                 .end = end,
@@ -90,10 +95,16 @@ static void close_unsized(struct builder *builder)
         builder->open.count--;
 }
 
+/* A routine without a size is never open together with another. */
+static bool is_inside_sized(const struct builder *builder)
+{
+    return builder->open.count > 0 && builder->open.items[0].sized;
+}
+
 static bool label_starts_routine(struct builder *builder, const struct symbol *label)
 {
     const struct open_routine *open = innermost(builder);
-    if (open && (open->sized || builder->open.count > 1))
+    if (is_inside_sized(builder))
         return false;
     if (label->binding != BINDING_LOCAL)
         return true;
@@ -108,8 +119,6 @@ static void open_routine(struct builder *builder, uint64_t address, uint64_t siz
     const struct section *section = image_section_at(builder->image, address);
     uint64_t limit = section ? section->address + section->size : UINT64_MAX;
     close_unsized(builder);
-    if (size == 0 && builder->open.count > 0)
-        limit = innermost(builder)->end;
     *ARRAY_PUSH(&builder->open) = (struct open_routine){
         .end = size > 0 && size < limit - address ? address + size : limit,
         .routine = builder->routines.count,
@@ -135,13 +144,17 @@ static void visit_address(struct builder *builder, uint32_t first, uint32_t end)
         close_unsized(builder);
         return;
     }
+    /* Without a size, a symbol in the midst of a function is a label, whatever its type. */
+    if (size == 0 && is_inside_sized(builder))
+        return;
     if (best->kind == SYMBOL_IMPORT
             ? builder->open.count > 0
             : best->kind == SYMBOL_LABEL && !label_starts_routine(builder, best))
         return;
     if (best->kind != SYMBOL_IMPORT)
         open_routine(builder, best->address, size);
-    *ARRAY_PUSH(&builder->routines) = (struct routine){first, end, best - symbols, NO_INDEX};
+    *ARRAY_PUSH(&builder->routines) =
+        (struct routine){first, end, best - symbols, NO_INDEX, size > 0};
 }
 
 static void find_routines(struct builder *builder, size_t symbol_count)
@@ -168,11 +181,11 @@ static uint32_t add_function(struct builder *builder, const struct routine *rout
     const struct symbol *best = &builder->symbols[routine->symbol];
     uint32_t index = image->function_count++;
     uint32_t flags = (best->binding == BINDING_LOCAL ? FUNCTION_LOCAL : 0) |
-                     (best->kind == SYMBOL_LABEL ? FUNCTION_UNTYPED : 0) |
+                     (routine->sized ? 0 : FUNCTION_UNSIZED) | best->flags |
                      (best->kind == SYMBOL_IMPORT ? FUNCTION_IMPORT : 0);
     for (uint32_t i = routine->first_symbol; i < routine->end_symbol; i++) {
         const struct symbol *symbol = &builder->symbols[i];
-        flags |= symbol_profiler_flags(symbol->name);
+        flags |= symbol_profiler_flags(image, symbol);
         if (symbol == best || symbol->kind > SYMBOL_LABEL)
             continue;
         if (image->alias_count == *alias_capacity)
@@ -312,6 +325,7 @@ void functions_build(struct image *image, const struct image_options *options)
         }
     }
     SORT_BY(sorted.items, sorted.count, address);
+    functions_deinit(image);
     if (build(image, options, &sorted) && code_mark_called_labels(image, &sorted)) {
         functions_deinit(image);
         build(image, options, &sorted);
@@ -328,5 +342,6 @@ void functions_deinit(struct image *image)
     free(image->markers);
     free(image->state->function_files);
     image->aliases = NULL;
-    image->function_count = image->extent_count = image->alias_count = 0;
+    image->markers = NULL;
+    image->function_count = image->extent_count = image->alias_count = image->marker_count = 0;
 }

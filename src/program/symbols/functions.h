@@ -4,6 +4,7 @@
 
 #include "nios-gprof/program/image.h"
 
+/* May be called again once there are more symbols. */
 void functions_build(struct image *image, const struct image_options *options);
 void functions_deinit(struct image *image);
 

@@ -1,7 +1,7 @@
 #include "src/program/symbols/names.h"
 
 #include "src/program/object_file.h"
-#include "src/program/state.h"
+#include "src/program/symbols/symbols.h"
 
 #include "nios-gprof/base/libiberty.h"
 #include "nios-gprof/base/text.h"
@@ -59,9 +59,7 @@ const char *image_name(const struct image *image, uint32_t function)
     const char **name = &image->state->names[function];
     if (!*name) {
         char *spelled = spell(image, image->functions[function].symbol);
-        if (spelled)
-            *ARRAY_PUSH(&image->state->owned_names) = spelled;
-        *name = spelled ? spelled : image->functions[function].symbol;
+        *name = spelled ? symbols_keep_name(image, spelled) : image->functions[function].symbol;
     }
     return *name;
 }

@@ -3,9 +3,11 @@
 
 #include "nios-gprof/base/sort.h"
 
-static struct data_object object_of(const struct symbol *symbol)
+static struct data_object object_of(const struct image *image, const struct symbol *symbol)
 {
-    return (struct data_object){symbol->address, symbol->size, symbol->name};
+    const char *file =
+        symbol->file == NO_INDEX ? NULL : image->state->symbol_files.items[symbol->file];
+    return (struct data_object){symbol->address, symbol->size, symbol->name, file};
 }
 
 static void list_objects(const struct image *image)
@@ -18,7 +20,7 @@ static void list_objects(const struct image *image)
             symbol->is_data && symbol->size > 0 ? image_section_at(image, symbol->address) : NULL;
         if (!section)
             continue;
-        struct data_object object = object_of(symbol);
+        struct data_object object = object_of(image, symbol);
         object.size = MIN(object.size, section->address + section->size - object.address);
         *ARRAY_PUSH(&state->objects) = object;
     }
@@ -62,7 +64,7 @@ bool image_object_named(const struct image *image, const char *name, struct data
             continue;
         bool exact = symbol->name[length] == '\0';
         if (exact || (!found && symbol->is_data && symbol->name[length] == '.')) {
-            *object = object_of(symbol);
+            *object = object_of(image, symbol);
             found = true;
         }
         if (exact)

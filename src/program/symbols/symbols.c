@@ -3,6 +3,7 @@
 #include "nios-gprof/base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <strings.h>
 
 /* $a, $t, $x and $d, which may carry a suffix. */
@@ -45,6 +46,37 @@ bool symbol_is_marker(const char *name)
            is_region_edge(name);
 }
 
+/* Some compilers and assemblers type their branch labels as functions: IAR's are ??NAME_1, and TI's
+   are $C$L1, $1_$1 or whatever an assembly file has. */
+static bool is_typed_label(const struct image *image, const struct symbol *symbol)
+{
+    const char *name = symbol->name;
+    if (symbol->kind != SYMBOL_FUNCTION || symbol->size > 0 || symbol->binding != BINDING_LOCAL)
+        return false;
+    if (text_starts_with(name, "??") || text_starts_with(name, "$C$") ||
+        (name[0] == '$' && isdigit((unsigned char)name[1])))
+        return true;
+    /* Only a scanner can tell which of an assembly file's labels start a routine. */
+    if (!image->state->types_labels || symbol->file == NO_INDEX || !image->isa)
+        return false;
+    const char *extension = strrchr(image->state->symbol_files.items[symbol->file], '.');
+    return extension && (!strcasecmp(extension, ".asm") || !strcasecmp(extension, ".s"));
+}
+
+/* The file's own machine decides this, whichever scanner was asked for. */
+void symbol_take_mode(const struct image *image, struct symbol *symbol)
+{
+    if ((symbol->address & 1) && image->state->odd_address_mode) {
+        symbol->mode = image->state->odd_address_mode;
+        symbol->address--;
+    }
+}
+
+const char *symbols_keep_name(const struct image *image, char *name)
+{
+    return *ARRAY_PUSH(&image->state->owned_names) = name;
+}
+
 void symbols_add(struct image *image, struct symbol symbol)
 {
     struct image_state *state = image->state;
@@ -54,17 +86,15 @@ void symbols_add(struct image *image, struct symbol symbol)
         *ARRAY_PUSH(&state->marks) = (struct mode_mark){symbol.address, symbol.name[1]};
         return;
     }
+    if (is_typed_label(image, &symbol))
+        symbol.kind = SYMBOL_LABEL;
     if (symbol.kind == SYMBOL_LABEL && symbol.size == 0 && symbol_is_marker(symbol.name))
         symbol.kind = SYMBOL_OTHER;
     if (symbol.kind == SYMBOL_OBJECT && symbol.size > 0)
         *ARRAY_PUSH(&state->data_in_code) =
             (struct range){symbol.address, symbol.address + symbol.size};
-
-    /* The file's own machine decides this, whichever scanner was asked for. */
-    if (symbol.kind <= SYMBOL_LABEL && (symbol.address & 1) && state->odd_address_mode) {
-        symbol.mode = state->odd_address_mode;
-        symbol.address--;
-    }
+    if (symbol.kind <= SYMBOL_LABEL)
+        symbol_take_mode(image, &symbol);
     *ARRAY_PUSH(&state->symbols) = symbol;
 }
 
@@ -112,7 +142,23 @@ size_t symbol_cold_owner_length(const char *name)
     return next == '\0' || next == '.' ? dot - name : 0;
 }
 
-uint32_t symbol_profiler_flags(const char *name)
+/* The time that it takes to reach the profiler is the profiler's. */
+static bool is_stub_of_hook(const struct image *image, const struct symbol *symbol)
+{
+    if (symbol->binding != BINDING_LOCAL && !(symbol->flags & FUNCTION_STUB))
+        return false;
+    const char *hook = strstr(symbol->name, "mcount");
+    if (!hook || (hook > symbol->name && isalnum((unsigned char)hook[-1])) ||
+        isalnum((unsigned char)hook[strlen("mcount")]))
+        return false;
+    const char *const *pattern = image->isa ? image->isa->stub_names : NULL;
+    for (; pattern && *pattern; pattern++)
+        if (fnmatch(*pattern, symbol->name, 0) == 0)
+            return true;
+    return symbol->flags & FUNCTION_STUB;
+}
+
+uint32_t symbol_profiler_flags(const struct image *image, const struct symbol *symbol)
 {
     /* Without leading underscores or dots, whose number varies with the ABI. */
     static const char *const hooks[] = {"mcount", "gnu_mcount_nc", "nios_mcount", "gprof_mcount",
@@ -122,8 +168,17 @@ uint32_t symbol_profiler_flags(const char *name)
         "mcleanup",        "nios2_pcsample", "niosv_pcsample",
     };
 
+    const char *name = symbol->name;
+    uint64_t unused;
+    if (is_stub_of_hook(image, symbol))
+        return FUNCTION_PROFILER;
     while (*name == '_' || *name == '.')
         name++;
+    /* Our runtime counts calls through these where a compiler's mcount is of no use. */
+    if (*name == 'c' && text_starts_with(name, "cyg_profile_func_") &&
+        image_symbol_value(image, "nios_gprof_mask", &unused))
+        return FUNCTION_PROFILER |
+               (strcmp(name, "cyg_profile_func_enter") == 0 ? FUNCTION_HOOK : 0);
     if (*name != 'm' && *name != 'g' && *name != 'n' && *name != 'f')
         return 0;
     if (text_starts_with(name, "nios_gprof_"))

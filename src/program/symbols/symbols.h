@@ -8,7 +8,11 @@
 void symbols_add(struct image *image, struct symbol symbol);
 /* Whether an untyped symbol of this name is a compiler's or linker's mark, and no routine. */
 bool symbol_is_marker(const char *name);
-uint32_t symbol_profiler_flags(const char *name);
+/* Moves an odd address's lowest bit into the mode, on a machine where it is one. */
+void symbol_take_mode(const struct image *image, struct symbol *symbol);
+/* Takes over a name that the caller made. */
+const char *symbols_keep_name(const struct image *image, char *name);
+uint32_t symbol_profiler_flags(const struct image *image, const struct symbol *symbol);
 /* The length of the owner's name if this names a .cold part, else 0. */
 size_t symbol_cold_owner_length(const char *name);
 

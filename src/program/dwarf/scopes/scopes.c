@@ -1,4 +1,4 @@
-#include "src/program/dwarf/scopes.h"
+#include "src/program/dwarf/scopes/scopes.h"
 
 #include "src/program/dwarf/discarded_code.h"
 
@@ -9,10 +9,21 @@
 /* Passing over an entry means reading all inside it, so the cost grows with the depth. */
 enum { DEEPEST_ENTRY = 512 };
 
-/* The new scope, or NO_INDEX if the entry has no code in the image. */
-static uint32_t add_scope(struct scopes *scopes, const struct image *image, Dwarf_Die *die,
-                          uint32_t caller)
+struct scope_search {
+    const struct image *image;
+    struct scopes *scopes;
+};
+
+/* Returns the scope that holds what is inside the entry. */
+static uint32_t add_scope(void *context, Dwarf_Die *die, uint32_t caller)
 {
+    const struct image *image = ((struct scope_search *)context)->image;
+    struct scopes *scopes = ((struct scope_search *)context)->scopes;
+    int tag = dwarf_tag(die);
+    if (tag == DW_TAG_subprogram)
+        caller = NO_INDEX;
+    else if (tag != DW_TAG_inlined_subroutine || caller == NO_INDEX)
+        return caller;
     size_t earlier = scopes->ranges.count;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
@@ -46,28 +57,23 @@ static bool may_hold_code(int tag, bool types_have_methods)
     }
 }
 
-static void walk(struct scopes *scopes, const struct image *image, Dwarf_Die *unit)
+void entries_walk(Dwarf_Die *unit, entry_visitor *visit, void *context)
 {
     struct {
         Dwarf_Die die;
-        uint32_t scope; /* that holds it */
+        uint32_t outer;
     } path[DEEPEST_ENTRY], *at = path;
     int language = dwarf_srclang(unit);
     bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
                 language == DW_LANG_C11;
-    at->scope = NO_INDEX;
+    at->outer = NO_INDEX;
     if (dwarf_child(unit, &at->die) != 0)
         return;
     for (;;) {
-        int tag = dwarf_tag(&at->die);
-        uint32_t scope = at->scope;
-        if (tag == DW_TAG_subprogram)
-            scope = add_scope(scopes, image, &at->die, NO_INDEX);
-        else if (tag == DW_TAG_inlined_subroutine && scope != NO_INDEX)
-            scope = add_scope(scopes, image, &at->die, scope);
-        if (may_hold_code(tag, !is_c) && at + 1 < path + DEEPEST_ENTRY &&
+        uint32_t mark = visit(context, &at->die, at->outer);
+        if (may_hold_code(dwarf_tag(&at->die), !is_c) && at + 1 < path + DEEPEST_ENTRY &&
             dwarf_child(&at->die, &at[1].die) == 0) {
-            (++at)->scope = scope;
+            (++at)->outer = mark;
             continue;
         }
         while (dwarf_siblingof(&at->die, &at->die) != 0) {
@@ -109,7 +115,7 @@ void scopes_init(struct scopes *scopes, const struct image *image, Dwarf_Die *un
 {
     *scopes = (struct scopes){0};
     ARRAY_RESERVE(&scopes->all, 1);
-    walk(scopes, image, unit);
+    entries_walk(unit, add_scope, &(struct scope_search){image, scopes});
     flatten(scopes);
 }
 

@@ -1,7 +1,7 @@
 /* Chains of inlined calls, and which function of the source code each one is. */
-#include "src/program/dwarf/inlines.h"
+#include "src/program/dwarf/scopes/inlines.h"
 
-#include "src/program/dwarf/scopes.h"
+#include "src/program/dwarf/scopes/scopes.h"
 #include "src/program/dwarf/units.h"
 
 #include "nios-gprof/base/text.h"
@@ -10,6 +10,7 @@
 
 struct inlines {
     struct scopes *of_unit; /* with items once read */
+    bool *in_routines;      /* per unit */
     uint32_t unit_count;
     ARRAY(struct inlined_function *) functions;
     struct index_table by_symbol;
@@ -23,6 +24,7 @@ static struct inlines *inlines_of(const struct image *image)
         inlines = image->state->inlines = NEW_ZEROED(struct inlines, 1);
         units_list(image, &inlines->unit_count);
         inlines->of_unit = NEW_ZEROED(struct scopes, inlines->unit_count);
+        inlines->in_routines = NEW_ZEROED(bool, inlines->unit_count);
     }
     return inlines;
 }
@@ -38,6 +40,7 @@ void inlines_destroy(struct inlines *inlines)
         free(inlines->functions.items[i]);
     }
     free(inlines->of_unit);
+    free(inlines->in_routines);
     free(inlines->functions.items);
     index_table_deinit(&inlines->by_symbol);
     index_table_deinit(&inlines->routines);
@@ -53,26 +56,21 @@ static const struct scopes *scopes_of(const struct image *image, uint32_t unit)
     return scopes;
 }
 
-/* Either attribute may be NULL. With link-time optimisation they may be another unit's. */
-static void read_place(const struct image *image, Dwarf_Attribute *file_attribute,
-                       Dwarf_Attribute *line_attribute, const struct source_file **file,
-                       uint32_t *line)
+static uint32_t attribute_line(Dwarf_Attribute *attribute)
 {
-    Dwarf_Word value;
-    *file = file_attribute && dwarf_formudata(file_attribute, &value) == 0
-                ? unit_file(image, file_attribute->cu, value)
-                : NULL;
-    *line = dwarf_formudata(line_attribute, &value) == 0 ? value : 0;
+    Dwarf_Word line;
+    return dwarf_formudata(attribute, &line) == 0 ? line : 0;
 }
 
 static struct inlined_function describe(const struct image *image, Dwarf_Die *die)
 {
     const char *symbol = scope_symbol(die);
-    struct inlined_function function = {.symbol = symbol && *symbol ? symbol : "<unnamed>"};
     Dwarf_Attribute file, line;
-    read_place(image, dwarf_attr_integrate(die, DW_AT_decl_file, &file),
-               dwarf_attr_integrate(die, DW_AT_decl_line, &line), &function.file, &function.line);
-    return function;
+    return (struct inlined_function){
+        .symbol = symbol && *symbol ? symbol : "<unnamed>",
+        .file = attribute_file(image, dwarf_attr_integrate(die, DW_AT_decl_file, &file)),
+        .line = attribute_line(dwarf_attr_integrate(die, DW_AT_decl_line, &line)),
+    };
 }
 
 /* Two files may each have a static function of one name. Units reach a header by different paths,
@@ -105,22 +103,47 @@ static struct index_probe probe_routines(struct inlines *inlines, const char *sy
     return index_table_probe(&inlines->routines, hash_bytes(symbol, image_plain_length(symbol)));
 }
 
+static void add_routine(struct inlines *inlines, const char *symbol, uint32_t function)
+{
+    struct index_probe probe = probe_routines(inlines, symbol);
+    for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;)
+        if (i == function)
+            return;
+    index_probe_add(&probe, function);
+}
+
+/* The scopes of a unit whose calls are about to be read. GCC gives a static function of C++ no
+   linkage name, so its copy is filed under the name that it has here too. */
+static const struct scopes *enter_unit(const struct image *image, uint32_t unit)
+{
+    struct inlines *inlines = inlines_of(image);
+    const struct scopes *scopes = scopes_of(image, unit);
+    if (inlines->in_routines[unit])
+        return scopes;
+    inlines->in_routines[unit] = true;
+    bool is_first = inlines->routines.capacity == 0;
+    for (uint32_t i = 0; is_first && i < image->unknown; i++)
+        if (image->functions[i].extent != NO_INDEX)
+            add_routine(inlines, image->functions[i].symbol, i);
+    for (size_t i = 0; i < scopes->all.count; i++) {
+        struct scope *scope = &scopes->all.items[i];
+        const char *symbol = scope->caller == NO_INDEX ? scope_symbol(&scope->die) : NULL;
+        Dwarf_Addr base, start, end;
+        if (symbol && dwarf_ranges(&scope->die, 0, &base, &start, &end) > 0 &&
+            image_function_at(image, start) != image->unknown)
+            add_routine(inlines, symbol, image_function_at(image, start));
+    }
+    return scopes;
+}
+
 /* The function under its own name if there is one, or else its first clone. */
 static uint32_t find_copy(const struct image *image, const struct inlined_function *wanted)
 {
-    struct inlines *inlines = inlines_of(image);
-    bool is_first = inlines->routines.capacity == 0;
-    for (uint32_t i = 0; is_first && i < image->unknown; i++) {
-        struct index_probe probe = probe_routines(inlines, image->functions[i].symbol);
-        while (index_probe_next(&probe) != NO_INDEX)
-            continue;
-        if (image->functions[i].extent != NO_INDEX)
-            index_probe_add(&probe, i);
-    }
     uint32_t own = NO_INDEX, clone = NO_INDEX;
-    struct index_probe probe = probe_routines(inlines, wanted->symbol);
+    struct index_probe probe = probe_routines(inlines_of(image), wanted->symbol);
     for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;) {
-        uint32_t *best = strcmp(image->functions[i].symbol, wanted->symbol) == 0 ? &own : &clone;
+        const char *symbol = image->functions[i].symbol;
+        uint32_t *best = symbol[image_plain_length(symbol)] ? &clone : &own;
         if (i < *best && is_copy_of(image, &image->functions[i], wanted))
             *best = i;
     }
@@ -150,8 +173,8 @@ static void read_call(const struct image *image, struct scope *call)
     if (call->callee)
         return;
     Dwarf_Attribute file, line;
-    read_place(image, dwarf_attr(&call->die, DW_AT_call_file, &file),
-               dwarf_attr(&call->die, DW_AT_call_line, &line), &call->call_file, &call->call_line);
+    call->call_file = attribute_file(image, dwarf_attr(&call->die, DW_AT_call_file, &file));
+    call->call_line = attribute_line(dwarf_attr(&call->die, DW_AT_call_line, &line));
     call->callee = intern(image, &call->die);
 }
 
@@ -172,7 +195,7 @@ void image_frames_at(const struct image *image, uint64_t address, struct source_
     uint64_t unit_end;
     uint32_t unit = image->state->no_inline ? NO_INDEX : unit_at(image, address, &unit_end);
     if (unit != NO_INDEX) {
-        const struct scopes *scopes = scopes_of(image, unit);
+        const struct scopes *scopes = enter_unit(image, unit);
         for (struct scope *scope = scopes_at(scopes, address, &frames->end);
              scope && scope->caller != NO_INDEX; scope = &scopes->all.items[scope->caller]) {
             read_call(image, scope);
@@ -197,7 +220,7 @@ const struct inlined_function *image_inlined(const struct image *image, uint32_t
 void image_discover_inlined(const struct image *image)
 {
     for (uint32_t i = 0; !image->state->no_inline && i < inlines_of(image)->unit_count; i++) {
-        const struct scopes *scopes = scopes_of(image, i);
+        const struct scopes *scopes = enter_unit(image, i);
         for (size_t k = 0; k < scopes->all.count; k++)
             if (scopes->all.items[k].caller != NO_INDEX)
                 read_call(image, &scopes->all.items[k]);

@@ -29,6 +29,11 @@ void scopes_init(struct scopes *scopes, const struct image *image, Dwarf_Die *un
 void scopes_deinit(struct scopes *scopes);
 /* The innermost scope at `address`, or NULL. Lowers `*end` to where the answer changes. */
 struct scope *scopes_at(const struct scopes *scopes, uint64_t address, uint64_t *end);
+
+/* Visits a unit's entries that may lie in or around code, outer ones first. `outer` is what the
+   visit to the enclosing entry returned, or NO_INDEX at the top. */
+typedef uint32_t entry_visitor(void *context, Dwarf_Die *die, uint32_t outer);
+void entries_walk(Dwarf_Die *unit, entry_visitor *visit, void *context);
 /* The linkage name, or else the plain one. NULL if there is neither. */
 const char *scope_symbol(Dwarf_Die *die);
 
