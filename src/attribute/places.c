@@ -1,4 +1,4 @@
-/* Code and samples by source line. */
+/* Code by source line. */
 #include "nios-gprof/attribute/lines.h"
 
 struct place place_of_entry(const struct image *image, uint32_t function)
@@ -52,19 +52,4 @@ void places_of_function(const struct image *image, uint32_t function, struct pla
                 *ARRAY_PUSH(places) = place;
         }
     }
-}
-
-void places_of_span(const struct image *image, const struct sample_span *span,
-                    struct place_times *times)
-{
-    uint64_t address = span->start;
-    do {
-        uint64_t end;
-        struct place place = place_at(image, span->function, address, &end);
-        end = MIN(end, span->end);
-        bool whole = address == span->start && end == span->end;
-        double part = whole ? 1 : (double)(end - address) / (double)(span->end - span->start);
-        *ARRAY_PUSH(times) = (struct place_time){place, span->samples * part, span->time * part};
-        address = end;
-    } while (address < span->end);
 }

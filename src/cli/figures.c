@@ -7,6 +7,7 @@ void figures_init(struct figures *figures, struct run *run, const struct recordi
                   unsigned needs, struct notices *notices)
 {
     *figures = (struct figures){.options = run->options->report};
+    figures->options.no_inline = run->options->image.no_inline;
     figures->context = (struct report_context){
         .image = run->image,
         .recording = recording,
@@ -18,14 +19,15 @@ void figures_init(struct figures *figures, struct run *run, const struct recordi
     };
     if (!needs)
         return;
-    struct analysis_options options = run->options->analysis;
+    struct costs_options options = run->options->costs;
     options.keep_addresses = needs & NEEDS_ADDRESSES;
-    analysis_init(&figures->analysis, run->image, run->calls, recording, &options);
-    analysis_assess(&figures->analysis, notices);
-    figures->context.analysis = &figures->analysis;
+    options.task = figures->options.task;
+    costs_init(&figures->costs, run->image, run->calls, recording, &options);
+    costs_assess(&figures->costs, notices);
+    figures->context.costs = &figures->costs;
 
     if (needs & NEEDS_GRAPH) {
-        graph_init(&figures->graph, &figures->analysis, run->selection);
+        graph_init(&figures->graph, &figures->costs, run->selection, options.as_recorded);
         figures->context.graph = &figures->graph;
     }
 }
@@ -34,7 +36,7 @@ void figures_deinit(struct figures *figures)
 {
     if (figures->context.graph)
         graph_deinit(&figures->graph);
-    analysis_deinit(&figures->analysis);
+    costs_deinit(&figures->costs);
 }
 
 void figures_fit_terminal(struct figures *figures, int terminal)

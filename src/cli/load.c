@@ -37,7 +37,7 @@ struct error *run_load_image(struct run *run)
     run->calls = call_index_create(run->image);
     error = selection_create(&run->selection, run->image, options->symspecs.items,
                              options->symspecs.count);
-    if (!error && !run->image->isa && options->analysis.static_arcs)
+    if (!error && !run->image->isa && options->costs.static_arcs)
         notice_add(&run->notices,
                    "%s: there is no call scanner for %s, so the calls in its code are not known; "
                    "--list-isas shows those that --isa can choose",

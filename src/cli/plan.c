@@ -28,7 +28,7 @@ static void want_defaults(struct run *run)
 {
     const struct recording *recording = &run->recording;
     bool has_samples = recording->histograms.count > 0 || recording->stacks.frames.count > 0;
-    bool has_calls = recording->arcs.count > 0 || run->options->analysis.static_arcs;
+    bool has_calls = recording->arcs.count > 0 || run->options->costs.static_arcs;
     if (recording->stacks.has_callers || recording->stacks.contexts.count > 1 ||
         run->options->attach) {
         run->wanted[REPORT_TOP] = true;

@@ -11,7 +11,8 @@ static struct error *analyse(struct run *run)
 {
     progress_enter(&run->progress, "attributing calls and samples", 1, 1);
     figures_init(&run->figures, run, &run->recording, run_needs(run), &run->notices);
-    return NULL;
+    const struct costs *costs = run->figures.context.costs;
+    return costs ? costs_check_task(costs, run->options->report.task) : NULL;
 }
 
 static void run_deinit(struct run *run)

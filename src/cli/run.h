@@ -14,7 +14,7 @@ struct destination {
 
 /* What is worked out from one recording, for some reports. */
 struct figures {
-    struct analysis analysis;
+    struct costs costs;
     struct graph graph;
     struct report_options options;
     struct report_context context;

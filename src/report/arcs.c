@@ -20,8 +20,8 @@ static struct error *write_arcs(struct report_context *context, struct output *o
 {
     const struct image *image = context->image;
     const struct graph *filtered = context->graph;
-    const struct arc *arcs = filtered ? filtered->arcs : context->analysis->arcs.items;
-    size_t count = filtered ? filtered->arc_count : context->analysis->arcs.count;
+    const struct arc *arcs = filtered ? filtered->arcs : context->costs->arcs.items;
+    size_t count = filtered ? filtered->arc_count : context->costs->arcs.count;
     put_string(output, "caller\tcallee\tcount\tkind\torigin\tcaller_address\tcallee_address\n");
     for (size_t i = 0; i < count; i++) {
         put_field(output, image_name(image, arcs[i].caller));
@@ -36,4 +36,4 @@ static struct error *write_arcs(struct report_context *context, struct output *o
     return NULL;
 }
 
-const struct report report_arcs = {.name = "arcs", .needs = NEEDS_ANALYSIS, .write = write_arcs};
+const struct report report_arcs = {.name = "arcs", .needs = NEEDS_COSTS, .write = write_arcs};

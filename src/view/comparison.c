@@ -6,35 +6,35 @@
 #include <math.h>
 
 /* Times are made from whole samples, as a baseline's are, so that equal runs compare equal. */
-static struct run_function function_of_row(const struct ledger *ledger,
-                                           const struct ledger_row *row)
+static struct run_function function_of_row(const struct function_table *table,
+                                           const struct function_row *row)
 {
-    const struct function *function = &ledger->image->functions[row->function];
-    const struct source_file *file = ledger_source(ledger, row).file;
+    const struct function *function = &table->image->functions[row->function];
+    const struct source_file *file = row_source(table, row).file;
     return (struct run_function){.symbol = text_printable(function->symbol),
-                                 .name = text_copy(image_name(ledger->image, row->function)),
+                                 .name = text_copy(image_name(table->image, row->function)),
                                  .file = file ? text_copy(text_base_name(file->name)) : NULL,
-                                 .time = ledger->mixed_rates
-                                             ? row->self_time
-                                             : (double)row->samples / ledger->analysis->rate,
-                                 .calls = row->calls,
+                                 .time = table->costs->mixed_rates
+                                             ? costs_time(table->costs, row->node->self)
+                                             : (double)row->samples / table->costs->rate,
+                                 .calls = row->node->calls,
                                  .excluded = function->flags & FUNCTION_PROFILER};
 }
 
-void run_init(struct run *run, const struct ledger *ledger)
+void run_init(struct run *run, const struct function_table *table)
 {
-    const struct analysis *analysis = ledger->analysis;
-    *run = (struct run){.unit = text_copy(analysis->unit),
-                        .filtered = ledger->filtered,
-                        .calls_incomplete = analysis->recording->calls_incomplete};
-    if (analysis->total_time > 0)
-        run->rate = (double)analysis->total_samples / analysis->total_time;
-    for (uint32_t i = 0; i < ledger->row_count; i++)
-        *ARRAY_PUSH(&run->functions) = function_of_row(ledger, &ledger->rows[i]);
-    for (uint32_t i = 0; i < ledger->graph->node_count; i++)
-        if (!ledger->graph->nodes[i].shown)
+    const struct costs *costs = table->costs;
+    *run = (struct run){.unit = text_copy(costs->unit),
+                        .filtered = table->filtered,
+                        .calls_incomplete = costs->recording->calls_incomplete};
+    if (costs_time(costs, costs->total_ticks) > 0)
+        run->rate = (double)costs->total_samples / costs_time(costs, costs->total_ticks);
+    for (uint32_t i = 0; i < table->row_count; i++)
+        *ARRAY_PUSH(&run->functions) = function_of_row(table, &table->rows[i]);
+    for (uint32_t i = 0; i < table->graph->function_count; i++)
+        if (!table->graph->nodes[i].shown)
             *ARRAY_PUSH(&run->functions) = (struct run_function){
-                .symbol = text_printable(ledger->image->functions[i].symbol), .excluded = true};
+                .symbol = text_printable(table->image->functions[i].symbol), .excluded = true};
 }
 
 void run_deinit(struct run *run)

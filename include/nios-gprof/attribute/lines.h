@@ -2,7 +2,7 @@
 #ifndef NIOS_GPROF_LINES_H
 #define NIOS_GPROF_LINES_H
 
-#include "nios-gprof/attribute/analysis.h"
+#include "nios-gprof/attribute/costs.h"
 #include "nios-gprof/base/input.h"
 
 /* A run of one function's code from one source line. */
@@ -29,19 +29,6 @@ struct places {
 };
 /* Appends all the places of a function, its entry first. */
 void places_of_function(const struct image *image, uint32_t function, struct places *places);
-
-struct place_time {
-    struct place place;
-    double samples, time;
-};
-
-struct place_times {
-    struct place_time *items;
-    size_t count, capacity;
-};
-/* Appends the places that a span covers, sharing its samples among them by bytes. */
-void places_of_span(const struct image *image, const struct sample_span *span,
-                    struct place_times *times);
 
 /* One line without its ending. The bytes are the file's own: any encoding, and no final NUL. */
 struct text_line {

@@ -3,10 +3,7 @@
 #define NIOS_GPROF_REPORT_H
 
 #include "nios-gprof/base/output.h"
-#include "nios-gprof/view/graph.h"
-
-/* What a row of --top is. */
-enum grouping { BY_FUNCTION, BY_INLINE, BY_LINE, BY_FILE, BY_TASK };
+#include "nios-gprof/view/stacks.h"
 
 struct report_options {
     bool brief;             /* -b */
@@ -17,6 +14,7 @@ struct report_options {
     bool inline_file_names; /* --inline-file-names */
     bool all_lines;         /* -x */
     bool separate_files;    /* -y */
+    bool no_inline;
     bool colour;
     unsigned columns, rows; /* of the terminal that the report goes to, or 0 */
     bool is_live;           /* the report is one frame of a display that refreshes */
@@ -39,7 +37,7 @@ struct report_options {
 struct report_context {
     const struct image *image;
     const struct recording *recording;
-    const struct analysis *analysis;
+    const struct costs *costs;
     const struct selection *selection;
     const struct graph *graph;
     const struct report_options *options;
@@ -52,9 +50,9 @@ struct report_context {
 };
 
 enum report_need {
-    NEEDS_ANALYSIS = 1 << 0,  /* and the image and the selection */
-    NEEDS_GRAPH = 1 << 1,     /* implies NEEDS_ANALYSIS */
-    NEEDS_ADDRESSES = 1 << 2, /* the analysis's sites and spans; -l always keeps them */
+    NEEDS_COSTS = 1 << 0,     /* and the image and the selection */
+    NEEDS_GRAPH = 1 << 1,     /* implies NEEDS_COSTS */
+    NEEDS_ADDRESSES = 1 << 2, /* the costs' sites and leaves; -l always keeps them */
 };
 
 struct report {

@@ -3,7 +3,7 @@
 #ifndef NIOS_GPROF_COMPARISON_H
 #define NIOS_GPROF_COMPARISON_H
 
-#include "nios-gprof/view/ledger.h"
+#include "nios-gprof/view/function_table.h"
 
 /* A change is beyond noise from this many standard deviations. A function matters to a budget from
    this share of the later run's time. */
@@ -27,7 +27,7 @@ struct run {
     bool calls_incomplete;
 };
 
-void run_init(struct run *run, const struct ledger *ledger);
+void run_init(struct run *run, const struct function_table *table);
 void run_deinit(struct run *run);
 
 enum side { BEFORE, AFTER };

@@ -215,7 +215,7 @@ static void derive_settings(struct options *options)
     options->report.source_path = options->source_path;
     options->report.width = MAX(options->report.width, 1);
     options->report.by_line |= options->sum; /* as in GNU gprof */
-    options->analysis.static_arcs |= options->no_profile;
+    options->costs.static_arcs |= options->no_profile;
     /* Without a profile every function is unused. */
     options->report.show_unused |= options->no_profile;
     if (options->output_path && strcmp(options->output_path, "-") == 0)

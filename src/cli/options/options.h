@@ -51,7 +51,7 @@ struct options {
     ARRAY(struct symspec) symspecs;
     struct image_options image;
     struct read_options read;
-    struct analysis_options analysis;
+    struct costs_options costs;
     struct report_options report;
 
     struct strings arguments;      /* with @files expanded; the strings above point into these */

@@ -395,10 +395,10 @@ static const struct option_entry table[] = {
      .help = "exit 2 if time grew by more than this"},
 
     {.heading = "Analysis"},
-    {GNU('c', "static-call-graph"), FLAG(analysis.static_arcs),
+    {GNU('c', "static-call-graph"), FLAG(costs.static_arcs),
      .help = "add the calls in the code that never ran"},
     {OURS(0, "no-profile"), FLAG(no_profile), .help = "read only the image; implies -c"},
-    {OURS(0, "as-recorded"), FLAG(analysis.as_recorded),
+    {OURS(0, "as-recorded"), FLAG(costs.as_recorded),
      .help = "do not repair callers and tail calls"},
     {GNU('l', "line"), FLAG(report.by_line), .help = "report source lines instead of functions"},
     {GNU('k', NULL), TAKES("FROM/TO"), .apply = add_symspec, .filter = FILTER_ARCS, .exclude = true,

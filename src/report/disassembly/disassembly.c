@@ -29,20 +29,12 @@ static void keep_hot(struct candidates *candidates, const struct report_context 
 {
     double threshold = context->options->threshold;
     double least =
-        (threshold < 0 ? HOT_PERCENT : threshold) / 100 * (double)context->analysis->total_samples;
+        (threshold < 0 ? HOT_PERCENT : threshold) / 100 * (double)context->costs->total_samples;
     size_t kept = 0;
     while (kept < candidates->count &&
            (candidates->items[kept].samples >= least || (threshold < 0 && kept < ALWAYS_HOT)))
         kept++;
     candidates->count = kept;
-}
-
-static bool took_part_in_a_call(const struct graph *graph, uint32_t function)
-{
-    for (uint32_t i = graph->first_out[function]; i < graph->first_out[function + 1]; i++)
-        if (graph->arcs[i].count > 0)
-            return true;
-    return graph->nodes[function].calls > 0;
 }
 
 static bool has_calls(const struct graph *graph)
@@ -56,18 +48,18 @@ static bool has_calls(const struct graph *graph)
 /* Without samples nothing is hot. Then those that ran are listed, and without calls either, all. */
 static void choose(struct candidates *candidates, const struct report_context *context)
 {
-    const struct analysis *analysis = context->analysis;
+    const struct costs *costs = context->costs;
     bool unasked = !context->options->show_unused &&
                    !selection_is_narrowed(context->selection, FILTER_DISASSEMBLY);
-    bool only_hot = unasked && analysis->total_samples > 0;
+    bool only_hot = unasked && costs->total_samples > 0;
     bool only_called = unasked && !only_hot && has_calls(context->graph);
 
     for (uint32_t i = 0; i < context->image->function_count; i++)
         if (context->image->functions[i].extent != NO_INDEX &&
-            (!only_hot || analysis->samples[i] > 0) &&
-            (!only_called || took_part_in_a_call(context->graph, i)) &&
+            (!only_hot || context->graph->nodes[i].samples > 0) &&
+            (!only_called || graph_saw_run(context->graph, i)) &&
             is_selected(context, FILTER_DISASSEMBLY, i))
-            *ARRAY_PUSH(candidates) = (struct candidate){analysis->samples[i], i};
+            *ARRAY_PUSH(candidates) = (struct candidate){context->graph->nodes[i].samples, i};
     if (candidates->count > 1)
         qsort(candidates->items, candidates->count, sizeof *candidates->items, hottest_first);
     if (only_hot)
@@ -77,17 +69,19 @@ static void choose(struct candidates *candidates, const struct report_context *c
 static void put_title(struct output *output, const struct report_context *context,
                       const struct candidates *candidates)
 {
-    const struct analysis *analysis = context->analysis;
-    double samples = 0;
+    const struct costs *costs = context->costs;
+    double ticks = 0;
     for (size_t i = 0; i < candidates->count; i++)
-        samples += candidates->items[i].samples;
+        ticks += context->graph->nodes[candidates->items[i].function].self;
 
     put_format(output, "%sAnnotated disassembly of %zu function%s",
                context->follows_report ? PAGE_BREAK : "", candidates->count,
                candidates->count == 1 ? "" : "s");
-    if (analysis->total_samples > 0)
-        put_format(output, ", with %.2f%% of the samples. A bin covers %.0f bytes",
-                   100 * samples / (double)analysis->total_samples, analysis->bin_bytes);
+    if (costs->total_samples > 0)
+        put_format(output, ", with %.2f%% of the %s", graph_percent(context->graph, ticks),
+                   costs->exact ? "instructions" : "samples");
+    if (costs->total_samples > 0 && costs->bin_bytes > 0)
+        put_format(output, ". A bin covers %.0f bytes", costs->bin_bytes);
     put_string(output, ".\n");
 }
 
@@ -103,6 +97,12 @@ static const char explanation[] =
     "\n"
     "An interrupt waits for the instruction in progress, so the time of a slow one\n"
     "often shows on the next.\n";
+
+static const char trace_explanation[] =
+    "\n"
+    " count    how often the instruction ran. One without a count never did.\n"
+    " share    that count as a percentage of all the function's instructions.\n"
+    " ;        the calls that it made.\n";
 
 static struct error *write_disassembly(struct report_context *context, struct output *output)
 {
@@ -125,7 +125,7 @@ static struct error *write_disassembly(struct report_context *context, struct ou
     for (size_t i = 0; i < candidates.count; i++)
         list_function(&lister, candidates.items[i].function);
     if (!context->options->brief)
-        put_string(output, explanation);
+        put_string(output, context->costs->exact ? trace_explanation : explanation);
 
     function_lister_deinit(&lister);
     free(candidates.items);

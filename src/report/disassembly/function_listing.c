@@ -2,11 +2,11 @@
 
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/base/text.h"
+#include "nios-gprof/view/names.h"
 #include "src/report/gprof/style.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 
 enum {
     SAMPLES_WIDTH = 9,
@@ -30,22 +30,17 @@ enum {
 /* The walk through the rows of one part. */
 struct position {
     uint32_t function;
-    struct source_line line;
+    uint64_t line_key, line_end; /* of the frames of the last row */
     size_t rows_left_in_bin;
     const char *colour; /* of that bin */
     struct static_calls calls;
-    size_t next_call, next_site;
+    size_t next_call;
 };
 
 static void put_colour(const struct function_lister *lister, const char *colour)
 {
     if (colour && lister->context->options->colour)
         put_string(lister->output, colour);
-}
-
-static void put_samples(struct output *output, double samples, int width)
-{
-    put_fixed(output, samples, width, fabs(samples - round(samples)) < 1e-6 ? 0 : 1);
 }
 
 static void put_count(struct output *output, uint64_t count, const char *noun)
@@ -90,27 +85,50 @@ static void put_quoted(struct output *output, struct text_line line)
     put_string(output, size < line.size ? "..." : "");
 }
 
+static void put_position(const struct function_lister *lister, const struct source_frame *frame)
+{
+    put_file_name(lister->output, lister->context, frame->file);
+    put_char(lister->output, ':');
+    put_uint(lister->output, frame->line, 0);
+}
+
+static void put_inlined_calls(const struct function_lister *lister)
+{
+    const struct source_frame *frames = lister->frames.items;
+    for (size_t i = 0; frames[i].inlined; i++) {
+        char *name = bare_name(frames[i].inlined->name);
+        put_format(lister->output, "%s%s, inlined", i == 0 ? "  [" : " in ", name);
+        free(name);
+        if (frames[i + 1].file) {
+            put_string(lister->output, " at ");
+            put_position(lister, &frames[i + 1]);
+        }
+    }
+    put_string(lister->output, frames->inlined ? "]" : "");
+}
+
 static void put_source_line(struct function_lister *lister, struct position *position,
                             uint64_t address)
 {
     struct output *output = lister->output;
-    struct source_line previous = position->line, *line = &position->line;
-    if (address < previous.end)
+    if (address < position->line_end)
         return;
-    if (!image_line_at(lister->context->image, address, line))
-        line->file = NULL;
-    if (!line->file || (line->file == previous.file && line->line == previous.line))
+    image_frames_at(lister->context->image, address, &lister->frames);
+    const struct source_frame *line = lister->frames.items;
+    uint64_t previous = position->line_key;
+    position->line_key = frames_key(&lister->frames, BY_LINE);
+    position->line_end = lister->frames.end;
+    if (!line->file || position->line_key == previous)
         return;
 
     put_spaces(output, MARGIN_WIDTH - 2);
     put_string(output, position->rows_left_in_bin ? "| " : "  ");
     put_colour(lister, CYAN);
-    put_file_name(output, lister->context, line->file);
-    put_char(output, ':');
-    put_uint(output, line->line, 0);
+    put_position(lister, line);
     const struct source_text *text = source_of(lister, line->file);
     if (text && line->line - 1 < text->lines.count)
         put_quoted(output, text->lines.items[line->line - 1]);
+    put_inlined_calls(lister);
     put_colour(lister, PLAIN);
     put_char(output, '\n');
 }
@@ -128,7 +146,7 @@ static void put_margin(const struct function_lister *lister, struct position *po
         position->rows_left_in_bin -= left > 0;
         return;
     }
-    double total = lister->context->analysis->samples[position->function];
+    double total = lister->context->graph->nodes[position->function].samples;
     double share = total > 0 ? 100 * row->samples / total : 0;
     position->colour = share >= HOT_SHARE ? RED : share >= WARM_SHARE ? GREEN : NULL;
     position->rows_left_in_bin = row->bin_rows - 1;
@@ -209,15 +227,13 @@ static uint32_t static_callee(const struct image *image, struct position *positi
 static void put_calls(const struct function_lister *lister, struct position *position,
                       const struct instruction_row *row, uint32_t named)
 {
-    const struct analysis *analysis = lister->context->analysis;
-    const struct site_arc *sites = analysis->sites.items;
+    const struct costs *costs = lister->context->costs;
+    const struct site_arc *sites = lister->sites.items;
     struct output *output = lister->output;
-    uint32_t callee = static_callee(analysis->image, position, row->end);
+    uint32_t callee = static_callee(costs->image, position, row->end);
     const char *separator = "  ; ";
-    size_t first = position->next_site, end = first;
-    while (end < analysis->sites.count && sites[end].address < row->end)
-        end++;
-    position->next_site = end;
+    size_t first = LOWER_BOUND(sites, lister->sites.count, address, row->address);
+    size_t end = LOWER_BOUND(sites, lister->sites.count, address, row->end);
 
     for (size_t i = first; i < end; i++) {
         const struct arc *arc = &sites[i].arc;
@@ -227,7 +243,7 @@ static void put_calls(const struct function_lister *lister, struct position *pos
         put_count(output, arc->count, "call");
         if (arc->callee != named || end - first > 1) {
             put_string(output, " to ");
-            put_string(output, image_name(analysis->image, arc->callee));
+            put_string(output, image_name(costs->image, arc->callee));
         }
         put_string(output, arc->origin == ORIGIN_INFERRED ? " (inferred)" : "");
         separator = ", ";
@@ -235,7 +251,7 @@ static void put_calls(const struct function_lister *lister, struct position *pos
     }
     if (callee != NO_INDEX && callee != named) {
         put_string(output, separator);
-        put_string(output, image_name(analysis->image, callee));
+        put_string(output, image_name(costs->image, callee));
     }
 }
 
@@ -249,18 +265,14 @@ static int address_width(const struct image *image)
 
 static void list_extent(struct function_lister *lister, uint32_t index)
 {
-    const struct analysis *analysis = lister->context->analysis;
-    const struct extent *extent = &analysis->image->extents[index];
+    const struct costs *costs = lister->context->costs;
+    const struct extent *extent = &costs->image->extents[index];
     struct output *output = lister->output;
-    int width = address_width(analysis->image);
-    struct position position = {
-        .function = extent->function,
-        .calls = call_index_of_extent(analysis->calls, index),
-        .next_site =
-            LOWER_BOUND(analysis->sites.items, analysis->sites.count, address, extent->start),
-    };
+    int width = address_width(costs->image);
+    struct position position = {.function = extent->function,
+                                .calls = call_index_of_extent(costs->calls, index)};
 
-    instruction_rows_load(&lister->rows, analysis, lister->disassembler, extent);
+    instruction_rows_load(&lister->rows, costs, lister->disassembler, extent);
     for (size_t i = 0; i < lister->rows.count; i++) {
         const struct instruction_row *row = &lister->rows.items[i];
         if (!row->is_data)
@@ -280,10 +292,10 @@ static void list_extent(struct function_lister *lister, uint32_t index)
 
 static void put_heading(const struct function_lister *lister, uint32_t function)
 {
-    const struct analysis *analysis = lister->context->analysis;
+    const struct costs *costs = lister->context->costs;
     const struct graph_node *node = &lister->context->graph->nodes[function];
     struct output *output = lister->output;
-    double samples = analysis->samples[function];
+    double samples = node->samples;
 
     put_char(output, '\n');
     put_colour(lister, BOLD);
@@ -291,20 +303,35 @@ static void put_heading(const struct function_lister *lister, uint32_t function)
     put_colour(lister, PLAIN);
     put_string(output, ": ");
     put_samples(output, samples, 0);
-    put_string(output, samples == 1 ? " sample" : " samples");
+    put_format(output, " %s%s", costs->exact ? "instruction" : "sample", samples == 1 ? "" : "s");
     if (samples > 0)
-        put_format(output, " (%.2f%% of all)", 100 * samples / (double)analysis->total_samples);
+        put_format(output, " (%.2f%% of all)", graph_percent(lister->context->graph, node->self));
     if (node->calls + node->self_calls > 0) {
         put_string(output, ", ");
         put_count(output, node->calls + node->self_calls, "call");
     }
-    put_format(output, "\n%*s %*s     %*s  instruction\n", SAMPLES_WIDTH, "samples",
-               SHARE_WIDTH + 1, "share", address_width(analysis->image), "address");
+    put_format(output, "\n%*s %*s     %*s  instruction\n", SAMPLES_WIDTH,
+               costs->exact ? "count" : "samples", SHARE_WIDTH + 1, "share",
+               address_width(costs->image), "address");
+}
+
+static void gather_sites(struct function_lister *lister, uint32_t function)
+{
+    const struct graph *graph = lister->context->graph;
+    lister->sites.count = 0;
+    for (uint32_t out = graph->first_out[function]; out < graph->first_out[function + 1]; out++) {
+        size_t count;
+        const struct site_arc *sites = costs_sites(graph->costs, &graph->arcs[out], &count);
+        for (size_t i = 0; i < count; i++)
+            *ARRAY_PUSH(&lister->sites) = sites[i];
+    }
+    SORT_BY(lister->sites.items, lister->sites.count, address);
 }
 
 void list_function(struct function_lister *lister, uint32_t function)
 {
     const struct image *image = lister->context->image;
+    gather_sites(lister, function);
     put_heading(lister, function);
     for (uint32_t i = image->functions[function].extent; i != NO_INDEX;
          i = image->extents[i].next) {
@@ -330,5 +357,7 @@ void function_lister_deinit(struct function_lister *lister)
         if (lister->sources.items[i].state == SOURCE_OPEN)
             source_text_close(&lister->sources.items[i].text);
     free(lister->sources.items);
+    free(lister->sites.items);
+    free(lister->frames.items);
     instruction_rows_deinit(&lister->rows);
 }

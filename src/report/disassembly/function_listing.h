@@ -18,6 +18,8 @@ struct function_lister {
     struct disassembler *disassembler;
 
     struct instruction_rows rows;
+    struct site_arcs sites; /* of the function in hand */
+    struct source_frames frames;
     ARRAY(struct quoted_source) sources; /* by the index of their file */
     const struct source_file *first_missing;
     size_t missing_count;

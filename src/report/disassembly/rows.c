@@ -24,17 +24,9 @@ static void add_instructions(struct instruction_rows *rows, struct disassembler 
     }
 }
 
-static bool is_shared(const struct analysis *analysis, const struct sample_span *span)
-{
-    const struct sample_span *first = analysis->spans.items, *end = first + analysis->spans.count;
-    return (span > first && span[-1].bin_start == span->bin_start) ||
-           (span + 1 < end && span[1].bin_start == span->bin_start);
-}
-
 /* A sample is the address at which an instruction starts, so a bin covers those that start in it.
    If none does, its samples go to the one that runs through it. */
-static void add_samples(struct instruction_rows *rows, const struct analysis *analysis,
-                        const struct sample_span *span)
+static void add_samples(struct instruction_rows *rows, const struct span *span)
 {
     size_t first = LOWER_BOUND(rows->items, rows->count, address, span->start);
     size_t end = LOWER_BOUND(rows->items, rows->count, address, span->end);
@@ -43,13 +35,13 @@ static void add_samples(struct instruction_rows *rows, const struct analysis *an
     struct instruction_row *row = &rows->items[first];
     row->samples += span->samples;
     row->bin_rows = MAX(row->bin_rows, MAX(end - first, 1));
-    row->bin_is_shared |= is_shared(analysis, span);
+    row->bin_is_shared |= span->split;
 }
 
-void instruction_rows_load(struct instruction_rows *rows, const struct analysis *analysis,
+void instruction_rows_load(struct instruction_rows *rows, const struct costs *costs,
                            struct disassembler *disassembler, const struct extent *extent)
 {
-    struct code code = image_code(analysis->image, extent->start, extent->end, &rows->spans);
+    struct code code = image_code(costs->image, extent->start, extent->end, &rows->spans);
     uint64_t next = extent->start;
     rows->count = 0;
     for (size_t i = 0; i < code.span_count; i++) {
@@ -60,12 +52,11 @@ void instruction_rows_load(struct instruction_rows *rows, const struct analysis 
     }
     add_data(rows, next, extent->end);
 
-    const struct sample_span *spans = analysis->spans.items;
-    size_t count = analysis->spans.count;
+    size_t count;
+    const struct span *spans = costs_spans(costs, extent->function, &count);
     for (size_t i = LOWER_BOUND(spans, count, start, extent->start);
          i < count && spans[i].start < extent->end; i++)
-        if (spans[i].function == extent->function)
-            add_samples(rows, analysis, &spans[i]);
+        add_samples(rows, &spans[i]);
 }
 
 void instruction_rows_deinit(struct instruction_rows *rows)

@@ -2,7 +2,7 @@
 #ifndef NIOS_GPROF_DISASSEMBLY_ROWS_H
 #define NIOS_GPROF_DISASSEMBLY_ROWS_H
 
-#include "nios-gprof/attribute/analysis.h"
+#include "nios-gprof/attribute/costs.h"
 #include "nios-gprof/program/disassembler.h"
 
 struct instruction_row {
@@ -23,7 +23,7 @@ struct instruction_rows {
     struct code_spans spans;
 };
 
-void instruction_rows_load(struct instruction_rows *rows, const struct analysis *analysis,
+void instruction_rows_load(struct instruction_rows *rows, const struct costs *costs,
                            struct disassembler *disassembler, const struct extent *extent);
 void instruction_rows_deinit(struct instruction_rows *rows);
 

@@ -3,12 +3,12 @@
 #include "nios-gprof/attribute/sampling.h"
 #include "nios-gprof/base/text.h"
 #include "nios-gprof/report/report.h"
-#include "nios-gprof/view/spots.h"
+#include "nios-gprof/view/line_times.h"
 
 struct callgrind {
     struct output *output;
-    struct ledger ledger;
-    struct spots spots;
+    struct function_table table;
+    struct line_times times;
     char **labels;                   /* per row; NULL once written */
     ARRAY(bool) file_written;        /* by file number */
     const struct source_file *file;  /* of the cost lines that follow */
@@ -73,82 +73,92 @@ static void put_cost(struct output *output, const struct place *place, uint64_t 
     put_char(output, '\n');
 }
 
-static void put_self_costs(struct callgrind *export, uint32_t row)
+static void put_self_costs(struct callgrind *export, const struct function_row *row)
 {
-    const struct spot *spots = &export->spots.times.items[export->spots.first[row]];
-    size_t count = export->spots.first[row + 1] - export->spots.first[row];
+    line_times_by_address(export->table.costs, row->function, &export->times);
+    size_t count = export->times.count;
     double *times = NEW_ARRAY(double, count);
     uint64_t *ticks = NEW_ARRAY(uint64_t, count);
     for (size_t i = 0; i < count; i++)
-        times[i] = spots[i].time;
-    apportion(export->ledger.rows[row].ticks, times, count, ticks);
+        times[i] = export->times.items[i].ticks;
+    apportion(row->ticks, times, count, ticks);
     for (size_t i = 0; i < count; i++) {
+        struct place place = export->times.items[i].place;
+        if (export->times.items[i].address < ADDRESS_ASLEEP)
+            place.address = export->times.items[i].address;
         if (ticks[i] > 0) {
-            enter_file(export, &spots[i].place);
-            put_cost(export->output, &spots[i].place, ticks[i]);
+            enter_file(export, &place);
+            put_cost(export->output, &place, ticks[i]);
         }
     }
     free(times);
     free(ticks);
 }
 
+/* Readers take a call that was made 0 times for self time, so one that was not counted gets 1. */
 static void put_calls(struct callgrind *export, const struct arc *arc)
 {
-    const struct ledger *ledger = &export->ledger;
-    struct place target = place_of_entry(ledger->image, arc->callee);
-    double ticks_per_call =
-        ledger_arc_time(ledger, arc) * ledger->analysis->rate / (double)arc->count;
+    const struct function_table *table = &export->table;
+    struct place target = place_of_entry(table->image, arc->callee);
     size_t count;
-    const struct call_spot *calls = spots_of_call(&export->spots, arc->caller, arc->callee, &count);
+    const struct site_arc *sites = costs_sites(table->costs, arc, &count);
     /* Rounding the running sum keeps the arc's whole cost. */
     double exact = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct place site = place_at(ledger->image, arc->caller, calls[i].address, NULL);
-        enter_file(export, &site);
+    for (const struct site_arc *site = sites; site < sites + count; site++) {
+        double ticks = graph_site_total(table->graph, site);
+        if (site->arc.count == 0 && ticks == 0)
+            continue;
+        struct place place = place_at(table->image, arc->caller, site->address, NULL);
+        enter_file(export, &place);
         put_file(export, "cfi", target.file);
-        put_function_name(export, "cfn", ledger->row_of[arc->callee]);
+        put_function_name(export, "cfn", table->row_of[arc->callee]);
         put_string(export->output, "calls=");
-        put_uint(export->output, calls[i].count, 0);
+        put_uint(export->output, MAX(site->arc.count, 1), 0);
         put_char(export->output, ' ');
         put_position(export->output, &target);
         put_char(export->output, '\n');
 
         uint64_t given = nearest_count(exact);
-        exact += ticks_per_call * (double)calls[i].count;
-        put_cost(export->output, &site, nearest_count(exact) - given);
+        exact += ticks;
+        put_cost(export->output, &place, nearest_count(exact) - given);
     }
 }
 
 static void put_function(struct callgrind *export, uint32_t row)
 {
-    const struct graph *graph = export->ledger.graph;
-    uint32_t function = export->ledger.rows[row].function;
-    struct place entry = place_of_entry(export->ledger.image, function);
+    const struct graph *graph = export->table.graph;
+    uint32_t function = export->table.rows[row].function;
+    struct place entry = place_of_entry(export->table.image, function);
     export->file = export->owner = entry.file;
     put_char(export->output, '\n');
     put_file(export, "fl", entry.file);
     put_function_name(export, "fn", row);
     put_cost(export->output, &entry, 0);
-    put_self_costs(export, row);
+    put_self_costs(export, &export->table.rows[row]);
     for (uint32_t i = graph->first_out[function]; i < graph->first_out[function + 1]; i++)
-        if (graph->arcs[i].count > 0 && ledger_has_arc(&export->ledger, &graph->arcs[i]))
+        if (function_table_has_arc(&export->table, &graph->arcs[i]))
             put_calls(export, &graph->arcs[i]);
     enter_file(export, &entry);
 }
 
-static void put_header(struct output *output, const struct ledger *ledger)
+static void put_header(struct output *output, const struct function_table *table)
 {
-    const struct analysis *analysis = ledger->analysis;
-    char *path = text_printable(ledger->image->path);
+    const struct costs *costs = table->costs;
+    char *path = text_printable(table->image->path);
     put_format(output, "# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\ncmd: %s\n",
                path);
-    if (analysis->rate_known)
-        put_format(output, "desc: Sample: %g %s\n", 1 / analysis->rate, analysis->unit);
+    if (costs->exact)
+        put_string(output, "desc: Sample: one instruction\n");
+    else if (costs->rate_known)
+        put_format(output, "desc: Sample: %g %s\n", 1 / costs->rate, costs->unit);
     else
         put_string(output, "desc: Sample: of unknown length\n");
-    put_string(output, "desc: Inclusive cost: estimated from call counts\n"
-                       "positions: instr line\nevents: Samples\nsummary: ");
-    put_uint(output, ledger->ticks, 0);
+    put_format(
+        output, "desc: Inclusive cost: %s\n%spositions: instr line\nevents: %s\nsummary: ",
+        costs->measured ? "measured" : "estimated from call counts",
+        costs->measured && !costs->counts_calls ? "desc: Calls: not counted, and given as 1\n" : "",
+        costs->exact ? "Instructions" : "Samples");
+    put_uint(output, table->ticks, 0);
     put_string(output, "\n\n");
     put_name(output, "ob", 0, path);
     free(path);
@@ -157,19 +167,18 @@ static void put_header(struct output *output, const struct ledger *ledger)
 static struct error *write_callgrind(struct report_context *context, struct output *output)
 {
     struct callgrind export = {.output = output};
-    const struct ledger *ledger = &export.ledger;
-    ledger_init(&export.ledger, context->graph, context->options->show_unused);
-    spots_init(&export.spots, ledger, ledger->row_count);
-    export.labels = ledger_labels_create(ledger);
+    const struct function_table *table = &export.table;
+    function_table_init(&export.table, context->graph, context->options->show_unused);
+    export.labels = row_labels_create(table);
 
-    put_header(output, ledger);
-    for (uint32_t row = 0; row < ledger->row_count; row++)
+    put_header(output, table);
+    for (uint32_t row = 0; row < table->row_count; row++)
         put_function(&export, row);
 
     free(export.file_written.items);
-    ledger_labels_destroy(export.labels, ledger->row_count);
-    spots_deinit(&export.spots);
-    ledger_deinit(&export.ledger);
+    row_labels_destroy(export.labels, table->row_count);
+    free(export.times.items);
+    function_table_deinit(&export.table);
     return NULL;
 }
 

@@ -1,6 +1,8 @@
 /* The flat profile as CSV (RFC 4180, with bare line feeds). */
 #include "nios-gprof/report/report.h"
-#include "nios-gprof/view/ledger.h"
+#include "nios-gprof/view/function_table.h"
+
+#include <math.h>
 
 /* A spreadsheet runs a cell that starts like a formula, even in quotes; an apostrophe stops it. */
 static void put_text(struct output *output, const char *text)
@@ -26,7 +28,7 @@ static void put_count(struct output *output, uint64_t count)
 
 static void put_time(struct output *output, double time)
 {
-    put_format(output, ",%.9g", time);
+    put_format(output, time == floor(time) && time < 1e15 ? ",%.0f" : ",%.9g", time);
 }
 
 static void put_per_call(struct output *output, double time, uint64_t calls)
@@ -37,11 +39,11 @@ static void put_per_call(struct output *output, double time, uint64_t calls)
         put_char(output, ',');
 }
 
-static void put_place(struct output *output, const struct ledger *ledger,
-                      const struct ledger_row *row)
+static void put_place(struct output *output, const struct function_table *table,
+                      const struct function_row *row)
 {
-    const struct function *function = &ledger->image->functions[row->function];
-    struct source_line entry = ledger_source(ledger, row);
+    const struct function *function = &table->image->functions[row->function];
+    struct source_line entry = row_source(table, row);
     put_char(output, ',');
     if (!(function->flags & FUNCTION_PSEUDO))
         put_hex(output, function->address);
@@ -53,38 +55,42 @@ static void put_place(struct output *output, const struct ledger *ledger,
         put_uint(output, entry.line, 0);
 }
 
-static void put_row(struct output *output, const struct ledger *ledger,
-                    const struct ledger_row *row)
+static void put_row(struct output *output, const struct function_table *table,
+                    const struct function_row *row)
 {
-    put_text(output, image_name(ledger->image, row->function));
+    const struct costs *costs = table->costs;
+    const struct graph_node *node = row->node;
+    double self = costs_time(costs, node->self), total = costs_time(costs, node_total(node));
+    put_text(output, image_name(table->image, row->function));
     put_char(output, ',');
-    put_fixed(output, ledger_percent(ledger, row->self_time), 0, 4);
+    put_fixed(output, costs_percent(costs, node->self), 0, 4);
     put_count(output, row->samples);
-    put_time(output, row->self_time);
-    put_time(output, ledger_error(ledger, row));
-    put_time(output, row->total_time);
-    put_count(output, row->calls);
-    put_count(output, row->self_calls);
-    put_per_call(output, row->self_time, row->calls);
-    put_per_call(output, row->total_time, row->calls);
+    put_time(output, self);
+    put_time(output, costs_time(costs, node_error(table->graph, node)));
+    put_time(output, total);
+    put_count(output, node->calls);
+    put_count(output, node->self_calls);
+    put_per_call(output, self, node->calls);
+    put_per_call(output, total, node->calls);
     put_char(output, ',');
-    put_text(output, ledger->analysis->unit);
-    put_place(output, ledger, row);
+    put_text(output, costs->unit);
+    put_place(output, table, row);
     put_char(output, '\n');
 }
 
 static struct error *write_csv(struct report_context *context, struct output *output)
 {
-    struct ledger ledger;
-    ledger_init(&ledger, context->graph, context->options->show_unused);
+    struct function_table table;
+    function_table_init(&table, context->graph, context->options->show_unused);
     put_string(output, "name,percent,samples,self_time,self_error,total_time,calls,self_calls,"
                        "self_per_call,total_per_call,unit,address,file,line\n");
-    for (uint32_t i = 0; i < ledger.row_count; i++) {
-        const struct ledger_row *row = &ledger.rows[i];
-        if (row->self_time > 0 || row->calls > 0 || context->options->show_unused)
-            put_row(output, &ledger, row);
+    for (uint32_t i = 0; i < table.row_count; i++) {
+        const struct function_row *row = &table.rows[i];
+        if ((context->costs->measured ? node_total(row->node) : row->node->self) > 0 ||
+            row->node->calls > 0 || context->options->show_unused)
+            put_row(output, &table, row);
     }
-    ledger_deinit(&ledger);
+    function_table_deinit(&table);
     return NULL;
 }
 

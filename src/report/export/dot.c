@@ -1,7 +1,7 @@
 /* The call graph for Graphviz, coloured by time. */
 #include "nios-gprof/base/text.h"
 #include "nios-gprof/report/report.h"
-#include "nios-gprof/view/outline.h"
+#include "nios-gprof/view/pruned_graph.h"
 #include "src/report/export/shorten.h"
 
 #include <inttypes.h>
@@ -14,9 +14,9 @@ enum { LOOSE_COLUMNS = 4 };
 
 struct dot {
     struct output *output;
-    struct ledger ledger;
-    struct outline_limits limits;
-    struct outline outline;
+    struct function_table table;
+    struct graph_limits limits;
+    struct pruned_graph pruned;
 };
 
 /* Graphviz reads both backslash escapes and HTML entities in a label. */
@@ -102,18 +102,19 @@ static const uint8_t line_ramp[3][3] = {{140, 148, 160}, {217, 130, 30}, {190, 4
 static void put_node(const struct dot *dot, uint32_t index)
 {
     struct output *output = dot->output;
-    const struct ledger *ledger = &dot->ledger;
-    const struct ledger_row *row = &ledger->rows[index];
-    const char *name = image_name(ledger->image, row->function);
-    double self_heat = heat(row->self_time, ledger->rows[0].self_time);
-    double total_heat = heat(row->total_time, ledger->time);
+    const struct function_table *table = &dot->table;
+    const struct function_row *row = &table->rows[index];
+    const struct graph_node *node = row->node;
+    const char *name = image_name(table->image, row->function);
+    double self_heat = heat(node->self, table->rows[0].node->self);
+    double total_heat = heat(node_total(node), (double)table->ticks);
     put_format(output, "  f%" PRIu32 " [label=\"", index);
     put_name(output, name);
-    if (row->total_time > 0)
-        put_format(output, "\\nself %.1f%%, total %.1f%%", ledger_percent(ledger, row->self_time),
-                   ledger_percent(ledger, row->total_time));
-    if (row->calls > 0)
-        put_format(output, "\\n%" PRIu64 " call%s", row->calls, row->calls == 1 ? "" : "s");
+    if (node_total(node) > 0)
+        put_format(output, "\\nself %.1f%%, total %.1f%%", costs_percent(table->costs, node->self),
+                   costs_percent(table->costs, node_total(node)));
+    if (node->calls > 0)
+        put_format(output, "\\n%" PRIu64 " call%s", node->calls, node->calls == 1 ? "" : "s");
     put_string(output, "\", tooltip=\"");
     put_text(output, name);
     put_format(output, "\", fontsize=%.1f", 11 + 6 * self_heat);
@@ -124,24 +125,26 @@ static void put_node(const struct dot *dot, uint32_t index)
 
 static void open_cycle(const struct dot *dot, uint32_t index, size_t drawn)
 {
-    const struct graph_cycle *cycle = &dot->ledger.graph->cycles[index];
-    put_format(dot->output,
-               "  subgraph cluster_cycle%" PRIu32 " {\n"
-               "  style=\"rounded,filled\"; color=\"#8fa8d0\"; fillcolor=\"#edf2fb\";\n"
-               "  labeljust=l; label=\"cycle %" PRIu32 ": total %.1f%%",
-               index + 1, index + 1,
-               ledger_percent(&dot->ledger, cycle->self_time + cycle->child_time));
-    if (drawn < cycle->member_count)
-        put_format(dot->output, "\\l%zu of %" PRIu32 " functions\\l", drawn, cycle->member_count);
+    const struct graph *graph = dot->table.graph;
+    uint32_t members = graph_member_count(graph, index);
+    put_format(
+        dot->output,
+        "  subgraph cluster_cycle%" PRIu32 " {\n"
+        "  style=\"rounded,filled\"; color=\"#8fa8d0\"; fillcolor=\"#edf2fb\";\n"
+        "  labeljust=l; label=\"cycle %" PRIu32 ": total %.1f%%",
+        index + 1, index + 1,
+        costs_percent(dot->table.costs, node_total(&graph->nodes[graph->function_count + index])));
+    if (drawn < members)
+        put_format(dot->output, "\\l%zu of %" PRIu32 " functions\\l", drawn, members);
     put_string(dot->output, "\";\n");
 }
 
 static void put_nodes(const struct dot *dot)
 {
-    const uint32_t *rows = dot->outline.rows.items;
-    for (size_t start = 0, end = 0; start < dot->outline.rows.count; start = end) {
-        uint32_t cycle = dot->ledger.rows[rows[start]].cycle;
-        while (end < dot->outline.rows.count && dot->ledger.rows[rows[end]].cycle == cycle)
+    const uint32_t *rows = dot->pruned.rows.items;
+    for (size_t start = 0, end = 0; start < dot->pruned.rows.count; start = end) {
+        uint32_t cycle = dot->table.rows[rows[start]].node->cycle;
+        while (end < dot->pruned.rows.count && dot->table.rows[rows[end]].node->cycle == cycle)
             end++;
         if (cycle != NO_INDEX)
             open_cycle(dot, cycle, end - start);
@@ -158,31 +161,30 @@ static void put_arc(const struct dot *dot, const struct arc *arc)
                                          [ORIGIN_INFERRED] = ", style=dashed",
                                          [ORIGIN_STATIC] = ", style=dotted, arrowhead=empty"};
     struct output *output = dot->output;
-    double time = ledger_arc_time(&dot->ledger, arc);
-    put_format(output, "  f%" PRIu32 " -> f%" PRIu32 " [label=\"", dot->ledger.row_of[arc->caller],
-               dot->ledger.row_of[arc->callee]);
-    if (ledger_percent(&dot->ledger, time) >= 0.05)
-        put_format(output, " %.1f%%\\n", ledger_percent(&dot->ledger, time));
+    double time = graph_arc_total(dot->table.graph, arc);
+    put_format(output, "  f%" PRIu32 " -> f%" PRIu32 " [label=\"", dot->table.row_of[arc->caller],
+               dot->table.row_of[arc->callee]);
+    if (costs_percent(dot->table.costs, time) >= 0.05)
+        put_format(output, " %.1f%%\\n", costs_percent(dot->table.costs, time));
     if (arc->count > 0)
         put_format(output, " %" PRIu64 "×", arc->count);
-    put_format(output, "\", penwidth=%.1f", 1 + 3 * heat(time, dot->ledger.time));
-    put_colour(output, "color", line_ramp, heat(time, dot->ledger.time));
+    put_format(output, "\", penwidth=%.1f", 1 + 3 * heat(time, (double)dot->table.ticks));
+    put_colour(output, "color", line_ramp, heat(time, (double)dot->table.ticks));
     put_format(output, "%s];\n", styles[arc->origin]);
 }
 
 /* Graphviz would put all the functions without arcs in one long row. Invisible ones stack them. */
 static void stack_loose_nodes(const struct dot *dot)
 {
-    bool *linked = NEW_ZEROED(bool, dot->ledger.row_count);
-    for (size_t i = 0; i < dot->outline.arcs.count; i++) {
-        const struct arc *arc = dot->outline.arcs.items[i];
+    bool *linked = NEW_ZEROED(bool, dot->table.row_count);
+    for (size_t i = 0; i < dot->pruned.arcs.count; i++) {
+        const struct arc *arc = dot->pruned.arcs.items[i];
         if (arc->caller != arc->callee)
-            linked[dot->ledger.row_of[arc->caller]] = linked[dot->ledger.row_of[arc->callee]] =
-                true;
+            linked[dot->table.row_of[arc->caller]] = linked[dot->table.row_of[arc->callee]] = true;
     }
     uint32_t above[LOOSE_COLUMNS];
-    for (size_t i = 0, count = 0; i < dot->outline.rows.count; i++) {
-        uint32_t row = dot->outline.rows.items[i];
+    for (size_t i = 0, count = 0; i < dot->pruned.rows.count; i++) {
+        uint32_t row = dot->pruned.rows.items[i];
         if (linked[row])
             continue;
         if (count >= LOOSE_COLUMNS)
@@ -196,35 +198,37 @@ static void stack_loose_nodes(const struct dot *dot)
 static void put_caption(const struct dot *dot)
 {
     struct output *output = dot->output;
-    const struct analysis *analysis = dot->ledger.analysis;
-    char *image = text_printable(text_base_name(dot->ledger.image->path));
+    const struct costs *costs = dot->table.costs;
+    char *image = text_printable(text_base_name(dot->table.image->path));
     put_string(output, "  label=\"");
     put_text(output, image);
     put_string(output, ": ");
-    if (analysis->rate_known && analysis->total_samples > 0) {
-        put_format(output, "%g ", analysis->total_time);
-        put_text(output, analysis->unit);
+    if (costs->rate_known && !costs->exact && costs->total_samples > 0) {
+        put_format(output, "%g ", costs_time(costs, costs->total_ticks));
+        put_text(output, costs->unit);
         put_string(output, " in ");
     }
-    put_format(output, "%" PRIu64 " samples. %zu of %" PRIu32 " functions and %zu of %zu arcs",
-               analysis->total_samples, dot->outline.rows.count, dot->ledger.row_count,
-               dot->outline.arcs.count, dot->outline.arcs.count + dot->outline.arcs_left_out);
+    put_format(output, "%" PRIu64 " %s. %zu of %" PRIu32 " functions and %zu of %zu arcs",
+               costs->total_samples, costs->exact ? costs->unit : "samples", dot->pruned.rows.count,
+               dot->table.row_count, dot->pruned.arcs.count,
+               dot->pruned.arcs.count + dot->pruned.arcs_left_out);
     if (dot->limits.threshold > 0)
         put_format(output, ", with a threshold of %g%%", dot->limits.threshold);
-    put_string(output, ".\\lFill shows self time. Totals and the shares on arcs are estimated from "
-                       "call counts.\\lDashed: inferred from the code. Dotted: in the code, but "
-                       "not recorded.\\l\";\n");
+    put_format(output,
+               ".\\lFill shows self time. Totals and the shares on arcs are %s.\\lDashed: inferred "
+               "from the code. Dotted: in the code, but not recorded.\\l\";\n",
+               costs->measured ? "measured" : "estimated from call counts");
     free(image);
 }
 
 /* Unless the user has a threshold, the graph stays small enough to read. */
-static struct outline_limits choose_limits(const struct ledger *ledger, double threshold)
+static struct graph_limits choose_limits(const struct function_table *table, double threshold)
 {
     if (threshold >= 0)
-        return (struct outline_limits){threshold, SIZE_MAX, SIZE_MAX};
-    struct outline_limits limits = {.threshold = 0.5, .rows = 60, .arcs = 150};
+        return (struct graph_limits){threshold, SIZE_MAX, SIZE_MAX};
+    struct graph_limits limits = {.threshold = 0.5, .rows = 60, .arcs = 150};
     /* When that is less than a sample, a function without samples may well be above it. */
-    if ((double)ledger->samples * limits.threshold / 100 < 1)
+    if ((double)table->samples * limits.threshold / 100 < 1)
         limits.threshold = 0;
     return limits;
 }
@@ -232,9 +236,9 @@ static struct outline_limits choose_limits(const struct ledger *ledger, double t
 static struct error *write_dot(struct report_context *context, struct output *output)
 {
     struct dot dot = {.output = output};
-    ledger_init(&dot.ledger, context->graph, context->options->show_unused);
-    dot.limits = choose_limits(&dot.ledger, context->options->threshold);
-    outline_init(&dot.outline, &dot.ledger, &dot.limits);
+    function_table_init(&dot.table, context->graph, context->options->show_unused);
+    dot.limits = choose_limits(&dot.table, context->options->threshold);
+    pruned_graph_init(&dot.pruned, &dot.table, &dot.limits);
 
     put_string(output,
                "digraph profile {\n"
@@ -242,14 +246,14 @@ static struct error *write_dot(struct report_context *context, struct output *ou
                "  node [fontname=Helvetica, shape=box, style=\"rounded,filled\"];\n"
                "  edge [fontname=Helvetica, fontsize=10, fontcolor=\"#444b55\", arrowsize=0.7];\n");
     put_nodes(&dot);
-    for (size_t i = 0; i < dot.outline.arcs.count; i++)
-        put_arc(&dot, dot.outline.arcs.items[i]);
+    for (size_t i = 0; i < dot.pruned.arcs.count; i++)
+        put_arc(&dot, dot.pruned.arcs.items[i]);
     stack_loose_nodes(&dot);
     put_caption(&dot);
     put_string(output, "}\n");
 
-    outline_deinit(&dot.outline);
-    ledger_deinit(&dot.ledger);
+    pruned_graph_deinit(&dot.pruned);
+    function_table_deinit(&dot.table);
     return NULL;
 }
 

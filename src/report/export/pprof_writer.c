@@ -55,21 +55,15 @@ static void put_record(struct pprof_writer *writer, const Pprof__Profile *record
 
 uint64_t pprof_add_string(struct pprof_writer *writer, const char *text)
 {
-    PUT_ONE(writer, strings, (char *)text);
-    return writer->string_count++;
-}
-
-static uint64_t add_printable(struct pprof_writer *writer, const char *text)
-{
     char *printable = text_printable(text);
-    uint64_t number = pprof_add_string(writer, printable);
+    PUT_ONE(writer, strings, printable);
     free(printable);
-    return number;
+    return writer->string_count++;
 }
 
 void pprof_add_comment(struct pprof_writer *writer, const char *text)
 {
-    PUT_ONE(writer, comments, add_printable(writer, text));
+    PUT_ONE(writer, comments, pprof_add_string(writer, text));
 }
 
 void pprof_add_measure(struct pprof_writer *writer, const char *name, const char *unit,
@@ -100,19 +94,24 @@ uint64_t pprof_add_function(struct pprof_writer *writer, uint64_t name, uint64_t
     return function.id;
 }
 
-uint64_t pprof_add_location(struct pprof_writer *writer, uint64_t function, uint64_t address,
-                            uint32_t line)
+uint64_t pprof_add_location(struct pprof_writer *writer, uint64_t address,
+                            const struct pprof_line *lines, size_t count)
 {
-    Pprof__Line source = PPROF__LINE__INIT, *sources = &source;
-    source.function = function;
-    source.line = line;
+    Pprof__Line *sources = NEW_ARRAY(Pprof__Line, count);
     Pprof__Location location = PPROF__LOCATION__INIT;
     location.id = ++writer->location_count;
     location.mapping = MAPPING_ID;
     location.address = address;
-    location.lines = &sources;
-    location.n_lines = 1;
+    location.lines = NEW_ARRAY(Pprof__Line *, count);
+    location.n_lines = count;
+    for (size_t i = 0; i < count; i++) {
+        pprof__line__init(location.lines[i] = &sources[i]);
+        sources[i].function = lines[i].function;
+        sources[i].line = lines[i].number;
+    }
     PUT_ONE(writer, locations, &location);
+    free(location.lines);
+    free(sources);
     return location.id;
 }
 
@@ -133,7 +132,7 @@ static void add_mapping(struct pprof_writer *writer, const char *image_path)
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = MAPPING_ID;
     mapping.end = UINT64_MAX;
-    mapping.file = add_printable(writer, image_path);
+    mapping.file = pprof_add_string(writer, image_path);
     mapping.has_functions = mapping.has_files = mapping.has_lines = true;
     PUT_ONE(writer, mappings, &mapping);
 }

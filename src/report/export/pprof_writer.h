@@ -20,8 +20,14 @@ void pprof_add_measure(struct pprof_writer *writer, const char *name, const char
 /* `name` and `file` are numbers of strings, or 0. */
 uint64_t pprof_add_function(struct pprof_writer *writer, uint64_t name, uint64_t file,
                             uint32_t first_line);
-uint64_t pprof_add_location(struct pprof_writer *writer, uint64_t function, uint64_t address,
-                            uint32_t line);
+struct pprof_line {
+    uint64_t function;
+    uint32_t number;
+};
+
+/* The innermost line comes first, and then those of the calls that were inlined. */
+uint64_t pprof_add_location(struct pprof_writer *writer, uint64_t address,
+                            const struct pprof_line *lines, size_t count);
 /* The innermost location comes first. */
 void pprof_add_sample(struct pprof_writer *writer, const uint64_t *locations, size_t depth,
                       const uint64_t *values);

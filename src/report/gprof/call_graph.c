@@ -1,32 +1,38 @@
 /* The call graph: each function between its callers and its callees. */
+#include "nios-gprof/attribute/sampling.h"
 #include "src/report/gprof/explanations.h"
 #include "src/report/gprof/relatives.h"
 
 enum { NUMBER_WIDTH = 6, PERCENT_WIDTH = 5, COLUMN_WIDTH = 7, DESCENDANTS_WIDTH = 11 };
 enum { MARGIN = NUMBER_WIDTH + 1 + PERCENT_WIDTH, RELATIVE_INDENT = 5 };
 
-struct printer {
+struct graph_writer {
     const struct report_context *context;
     const struct graph *graph;
-    struct listing *listing;
+    struct entries *entries;
     struct output *output;
-    double rate, total;
-    int decimals, children_width;
+    int decimals, self_width, children_width;
     struct relatives relatives;
 };
 
-static void put_times(const struct printer *printer, double self, double children)
+static bool shows_samples_for_calls(const struct costs *costs)
 {
-    struct output *output = printer->output;
-    put_char(output, ' ');
-    put_fixed(output, self / printer->rate, COLUMN_WIDTH, printer->decimals);
-    put_char(output, ' ');
-    put_fixed(output, children / printer->rate, printer->children_width, printer->decimals);
+    return costs->measured && !costs->counts_calls;
 }
 
-static int times_width(const struct printer *printer)
+static void put_times(const struct graph_writer *writer, double self, double children)
 {
-    return 1 + COLUMN_WIDTH + 1 + printer->children_width;
+    struct output *output = writer->output;
+    put_char(output, ' ');
+    put_fixed(output, costs_time(writer->graph->costs, self), writer->self_width, writer->decimals);
+    put_char(output, ' ');
+    put_fixed(output, costs_time(writer->graph->costs, children), writer->children_width,
+              writer->decimals);
+}
+
+static int times_width(const struct graph_writer *writer)
+{
+    return 1 + writer->self_width + 1 + writer->children_width;
 }
 
 /* "calls", or with a sign "calls/more" or "calls+more". */
@@ -42,139 +48,168 @@ static void put_calls(struct output *output, uint64_t calls, char sign, uint64_t
     }
 }
 
-static void put_citation(const struct printer *printer, uint32_t function)
+static void put_citation(const struct graph_writer *writer, uint32_t function)
 {
-    const struct citation *citation = listing_cite(printer->listing, function);
-    put_bytes(printer->output, printer->listing->text.buffer + citation->start, citation->size);
+    const struct citation *citation = entries_cite(writer->entries, function);
+    put_bytes(writer->output, writer->entries->text.buffer + citation->start, citation->size);
 }
 
-static void put_relative(const struct printer *printer, const struct relative *relative,
-                         uint32_t caller, uint32_t callee)
+/* gprof2dot shares time out by these counts, so where there are no calls, samples stand in. */
+static void put_arc_figures(const struct graph_writer *writer, const struct relative *relative,
+                            uint32_t callee)
 {
-    const struct graph *graph = printer->graph;
-    struct output *output = printer->output;
+    const struct graph *graph = writer->graph;
+    struct output *output = writer->output;
+    const struct graph_node *group = &graph->nodes[graph_group(graph, callee)];
     if (relative->key < CARRIES_TIME) {
-        put_spaces(output, MARGIN + times_width(printer));
+        put_spaces(output, MARGIN + times_width(writer));
         put_calls(output, relative->count, 0, 0);
     } else {
-        struct arc arc = {.count = relative->count, .caller = caller, .callee = callee};
-        struct arc_time ticks = graph_arc_ticks(graph, &arc);
         put_spaces(output, MARGIN);
-        put_times(printer, ticks.self, ticks.children);
-        put_calls(output, arc.count, '/', graph->tallies[graph->tallies[callee].group].calls);
+        put_times(writer, relative->time.self, relative->time.children);
+        if (shows_samples_for_calls(graph->costs))
+            put_calls(output, nearest_count(relative->time.self + relative->time.children), '/',
+                      nearest_count(node_total(group)));
+        else
+            put_calls(output, relative->count, '/', group->calls);
     }
     put_spaces(output, RELATIVE_INDENT);
-    if (relative->calling_line == NO_INDEX) {
-        put_citation(printer, relative->function);
-    } else {
-        put_place(output, printer->context,
-                  &printer->relatives.calling_lines.items[relative->calling_line].place);
-        put_citation_end(output, printer->listing, caller);
+}
+
+static void put_callers(struct graph_writer *writer, uint32_t function)
+{
+    struct output *output = writer->output;
+    relatives_above(&writer->relatives, writer->entries, function);
+    for (size_t i = 0; i < writer->relatives.count; i++) {
+        const struct relative *relative = &writer->relatives.items[i];
+        uint32_t caller = relative->place.function;
+        put_arc_figures(writer, relative, function);
+        if (writer->context->options->by_line) {
+            put_place(output, writer->context, &relative->place);
+            put_citation_end(output, writer->entries, caller,
+                             writer->entries->citations[caller].printed);
+        } else {
+            put_citation(writer, caller);
+        }
+    }
+    if (writer->relatives.count == 0) {
+        put_spaces(output, MARGIN + times_width(writer) + 2 * (1 + COLUMN_WIDTH) + RELATIVE_INDENT);
+        put_string(output, "<spontaneous>\n");
     }
 }
 
-static void put_callers(struct printer *printer, uint32_t function)
+/* Measured stacks have no cycles, and gprof2dot would follow their loops for ever. It passes over a
+   number in parentheses, so each call that leads back up a loop gets those. */
+static bool leads_back(const struct graph_writer *writer, uint32_t caller, uint32_t callee)
 {
-    relatives_above(&printer->relatives, function);
-    for (size_t i = 0; i < printer->relatives.list.count; i++) {
-        const struct relative *caller = &printer->relatives.list.items[i];
-        put_relative(printer, caller, caller->function, function);
-    }
-    if (printer->relatives.list.count == 0) {
-        put_spaces(printer->output,
-                   MARGIN + times_width(printer) + 2 * (1 + COLUMN_WIDTH) + RELATIVE_INDENT);
-        put_string(printer->output, "<spontaneous>\n");
+    const struct graph *graph = writer->graph;
+    const struct citation *citations = writer->entries->citations;
+    return graph->costs->measured &&
+           graph->nodes[caller].component == graph->nodes[callee].component &&
+           citations[callee].number < citations[caller].number;
+}
+
+static void put_callees(struct graph_writer *writer, uint32_t function)
+{
+    relatives_below(&writer->relatives, writer->entries, function);
+    for (size_t i = 0; i < writer->relatives.count; i++) {
+        uint32_t callee = writer->relatives.items[i].place.function;
+        put_arc_figures(writer, &writer->relatives.items[i], callee);
+        if (leads_back(writer, function, callee)) {
+            put_function(writer->output, writer->context, callee);
+            put_citation_end(writer->output, writer->entries, callee, false);
+        } else {
+            put_citation(writer, callee);
+        }
     }
 }
 
-static void put_callees(struct printer *printer, uint32_t function)
+static void put_entry_start(const struct graph_writer *writer, uint32_t entry)
 {
-    relatives_below(&printer->relatives, function);
-    for (size_t i = 0; i < printer->relatives.list.count; i++) {
-        const struct relative *callee = &printer->relatives.list.items[i];
-        put_relative(printer, callee, function, callee->function);
-    }
-}
-
-static void put_entry_start(const struct printer *printer, uint32_t entry)
-{
-    const struct graph_tally *tally = &printer->graph->tallies[entry];
+    const struct entries *entries = writer->entries;
     char number[ENTRY_NUMBER_SIZE];
-    int length = format_entry_number(number, &printer->listing->citations[entry]);
-    put_padded(printer->output, number, -NUMBER_WIDTH);
-    put_char(printer->output, ' ');
+    int length = format_entry_number(number, entries->citations[entry].number, true);
+    put_padded(writer->output, number, -NUMBER_WIDTH);
+    put_char(writer->output, ' ');
     /* A long number takes its room from the percentage, which keeps the columns. */
-    put_fixed(printer->output, 100 * tally_total(tally) / printer->total,
+    put_fixed(writer->output,
+              entries->total > 0 ? 100 * entry_total(entries, entry) / entries->total : 0,
               MAX(PERCENT_WIDTH - MAX(length - NUMBER_WIDTH, 0), 0), 1);
-    put_times(printer, tally->self * tally->share, tally->counted_children);
+    put_times(writer, entries->citations[entry].self, writer->graph->nodes[entry].children);
 }
 
-static void put_function_entry(struct printer *printer, uint32_t function)
+static void put_function_entry(struct graph_writer *writer, uint32_t function)
 {
-    const struct graph_node *node = &printer->graph->nodes[function];
-    put_callers(printer, function);
-    put_entry_start(printer, function);
+    const struct graph_node *node = &writer->graph->nodes[function];
+    put_callers(writer, function);
+    put_entry_start(writer, function);
     if (node->calls > 0 || node->self_calls > 0)
-        put_calls(printer->output, node->calls, node->self_calls ? '+' : 0, node->self_calls);
+        put_calls(writer->output, node->calls, node->self_calls ? '+' : 0, node->self_calls);
     else
-        put_spaces(printer->output, 2 * (1 + COLUMN_WIDTH));
-    put_char(printer->output, ' ');
-    put_citation(printer, function);
-    put_callees(printer, function);
+        put_spaces(writer->output, 2 * (1 + COLUMN_WIDTH));
+    put_char(writer->output, ' ');
+    put_citation(writer, function);
+    put_callees(writer, function);
 }
 
-static void put_members(struct printer *printer, uint32_t entry)
+static void put_cycle_entry(struct graph_writer *writer, uint32_t entry)
 {
-    const struct graph *graph = printer->graph;
-    relatives_below(&printer->relatives, entry);
-    for (size_t i = 0; i < printer->relatives.list.count; i++) {
-        uint32_t member = printer->relatives.list.items[i].function;
-        const struct graph_tally *tally = &graph->tallies[member];
-        uint64_t self_calls = graph->nodes[member].self_calls;
-        put_spaces(printer->output, MARGIN);
-        put_times(printer, tally->self * tally->share, tally->counted_children);
-        put_calls(printer->output, tally->calls, self_calls ? '+' : 0, self_calls);
-        put_spaces(printer->output, RELATIVE_INDENT);
-        put_citation(printer, member);
+    const struct graph_node *nodes = writer->graph->nodes, *cycle = &nodes[entry];
+    const struct citation *citations = writer->entries->citations;
+    struct output *output = writer->output;
+    put_entry_start(writer, entry);
+    put_calls(output, cycle->calls, cycle->self_calls ? '+' : 0, cycle->self_calls);
+    put_format(output, " <cycle %u as a whole> [%u]\n", entry - writer->graph->function_count + 1,
+               citations[entry].number);
+    relatives_below(&writer->relatives, writer->entries, entry);
+    for (size_t i = 0; i < writer->relatives.count; i++) {
+        uint32_t member = writer->relatives.items[i].place.function;
+        const struct graph_node *node = &nodes[member];
+        put_spaces(output, MARGIN);
+        put_times(writer, citations[member].self, node->children);
+        put_calls(output, node->calls, node->self_calls ? '+' : 0, node->self_calls);
+        put_spaces(output, RELATIVE_INDENT);
+        put_citation(writer, member);
     }
-}
-
-static void put_cycle_entry(struct printer *printer, uint32_t entry)
-{
-    uint32_t index = entry - printer->graph->node_count;
-    const struct graph_cycle *cycle = &printer->graph->cycles[index];
-    put_entry_start(printer, entry);
-    put_calls(printer->output, cycle->calls, cycle->internal_calls ? '+' : 0,
-              cycle->internal_calls);
-    put_format(printer->output, " <cycle %u as a whole> [%u]\n", index + 1,
-               printer->listing->citations[entry].number);
-    put_members(printer, entry);
 }
 
 /* Whatever another entry may cite needs one of its own, even without time or calls. */
-static bool has_entry(const struct printer *printer, uint32_t entry)
+static bool has_entry(const struct graph_writer *writer, uint32_t entry)
 {
-    const struct graph *graph = printer->graph;
-    const struct graph_tally *tally = &graph->tallies[entry];
-    if (!printer->listing->citations[entry].printed)
+    const struct graph *graph = writer->graph;
+    if (!writer->entries->citations[entry].printed)
         return false;
-    return printer->context->options->show_unused || entry >= graph->node_count ||
-           tally->self * tally->share > 0 || graph_has_arcs(graph, entry);
+    return writer->context->options->show_unused || entry >= graph->function_count ||
+           writer->entries->citations[entry].self > 0 || graph_has_arcs(graph, entry);
 }
 
-static void put_headings(struct output *output, const struct report_context *context)
+static void put_explanation(struct output *output, const struct costs *costs)
 {
+    put_string(output, graph_explanation);
+    put_string(output, costs->measured ? measured_explanation : estimate_explanation);
+    put_string(output, pseudo_functions_explanation);
+}
+
+static void put_headings(const struct graph_writer *writer)
+{
+    const struct report_context *context = writer->context;
+    struct output *output = writer->output;
     bool brief = context->options->brief, traditional = context->options->traditional;
-    if (!traditional)
+    if (!traditional) {
         put_string(output, brief ? "\t\t\tCall graph\n\n"
                                  : "\t\t     Call graph (explanation follows)\n\n");
-    else if (!brief)
-        put_format(output, "\n\n\ncall graph profile:\n%s", graph_explanation);
-    put_granularity(output, context->analysis, context->graph->counted_ticks);
-    if (context->graph->counted_ticks <= 0)
+    } else if (!brief) {
+        put_string(output, "\n\n\ncall graph profile:\n");
+        put_explanation(output, context->costs);
+    }
+    put_granularity(output, context->costs, writer->entries->total);
+    if (writer->entries->total <= 0)
         put_string(output, " no time propagated\n\n");
+    if (shows_samples_for_calls(context->costs))
+        put_string(output, "Calls were not counted: each fraction is of the callee's samples.\n\n");
     if (!traditional) {
-        put_string(output, "index % time    self  children    called     name\n");
+        put_format(output, "index %% time %*s  %*s    called     name\n", writer->self_width,
+                   "self", writer->children_width + 1, "children");
         return;
     }
     /* gprof2dot knows only BSD's spelling, while -b promises GNU gprof's bytes. */
@@ -185,55 +220,50 @@ static void put_headings(struct output *output, const struct report_context *con
                brief ? "descendants" : "descendents");
 }
 
-void write_call_graph(struct output *output, struct listing *listing)
+void write_call_graph(struct output *output, struct entries *entries)
 {
-    const struct report_context *context = listing->context;
+    const struct report_context *context = entries->context;
     const struct graph *graph = context->graph;
     bool traditional = context->options->traditional;
-    struct printer printer = {.context = context,
-                              .graph = graph,
-                              .listing = listing,
-                              .output = output,
-                              .rate = context->analysis->rate,
-                              .total = graph->counted_ticks > 0 ? graph->counted_ticks : 1,
-                              .decimals = time_decimals(context->analysis, COLUMN_WIDTH),
-                              .children_width = traditional ? DESCENDANTS_WIDTH : COLUMN_WIDTH};
-    relatives_init(&printer.relatives, listing);
-    /* The index will need these names anyway, and they are quickest to make in order. */
-    for (uint32_t node = 0; node < graph->node_count; node++)
-        if (graph->tallies[node].calls > 0)
-            listing_cite(listing, node);
-    put_headings(output, context);
-    for (size_t i = 0; i < listing->by_number.count; i++) {
-        uint32_t entry = listing->by_number.items[i];
-        relatives_look_ahead(&printer.relatives, i);
-        if (!has_entry(&printer, entry))
+    int extra = extra_time_width(context->costs, COLUMN_WIDTH);
+    struct graph_writer writer = {.context = context,
+                                  .graph = graph,
+                                  .entries = entries,
+                                  .output = output,
+                                  .decimals = time_decimals(context->costs, COLUMN_WIDTH),
+                                  .self_width = COLUMN_WIDTH + extra,
+                                  .children_width =
+                                      extra + (traditional ? DESCENDANTS_WIDTH : COLUMN_WIDTH)};
+    put_headings(&writer);
+    for (size_t i = 0; i < entries->by_number.count; i++) {
+        uint32_t entry = entries->by_number.items[i];
+        if (!has_entry(&writer, entry))
             continue;
-        if (entry < graph->node_count)
-            put_function_entry(&printer, entry);
+        if (entry < graph->function_count)
+            put_function_entry(&writer, entry);
         else
-            put_cycle_entry(&printer, entry);
+            put_cycle_entry(&writer, entry);
         put_string(output, traditional ? "\n-----------------------------------------------\n\n"
                                        : "-----------------------------------------------\n");
     }
     if (!context->options->brief && !traditional)
-        put_string(output, graph_explanation);
-    relatives_deinit(&printer.relatives);
+        put_explanation(output, context->costs);
+    free(writer.relatives.items);
 }
 
 static struct error *write_graph(struct report_context *context, struct output *output)
 {
-    struct listing listing;
-    listing_init(&listing, context);
+    struct entries entries;
+    entries_init(&entries, context);
     bool written_with_flat = context->options->traditional && context->with_flat;
     if (!written_with_flat) {
         if (context->follows_report)
             put_string(output, PAGE_BREAK);
-        write_call_graph(output, &listing);
+        write_call_graph(output, &entries);
     }
     put_string(output, PAGE_BREAK);
-    write_index(output, &listing);
-    listing_deinit(&listing);
+    write_index(output, &entries);
+    entries_deinit(&entries);
     return NULL;
 }
 

@@ -21,11 +21,13 @@ const char flat_explanation[] =
     " self      self time divided by calls, in the unit that heads the\n"
     " per call  column.\n"
     "\n"
-    " total     the same, with an estimate of what its callees spent on\n"
-    " per call  its behalf added in.\n"
+    " total     the same, with what its callees spent on its behalf added\n"
+    " per call  in. That is an estimate, unless the profile has stacks.\n"
     "\n"
     "name       the function. <unknown> collects what lies outside every\n"
-    "           function of the image. Use -b to drop these notes.\n";
+    "           function of the image. With -l, a ~ marks a line whose time\n"
+    "           is in part a guess, as its bins hold other lines too. Use\n"
+    "           -b to drop these notes.\n";
 
 const char graph_explanation[] =
     "\n"
@@ -46,15 +48,27 @@ const char graph_explanation[] =
     "   self      the part of the callee's own time that these calls stand for.\n"
     "   children  the same part of the time that the callee inherits.\n"
     "   called    these calls, and after a / all those to the callee.\n"
-    "\n"
-    " A profile holds no stacks, so a callee's time is divided among its callers\n"
-    " as if all of its calls cost the same. Inherited time is thus an estimate.\n"
+    "\n";
+
+const char estimate_explanation[] =
+    " This profile holds no stacks, so a callee's time is divided among its\n"
+    " callers as if all of its calls cost the same. That is only an estimate.\n"
     "\n"
     " Functions that reach each other in a loop of calls form a cycle, and are\n"
     " marked with its number. No time passes between them; their callers share\n"
     " the time of the whole cycle, which has an entry that lists its members.\n"
     " There, the calls after the + are those from one member to another.\n"
-    "\n"
+    "\n";
+
+const char measured_explanation[] =
+    " All times are measured: a function has that of the stacks that hold it,\n"
+    " once however often it recurs there. It goes to the call that first entered\n"
+    " the function, so a recursive call carries none. A call that leads back up a\n"
+    " loop is cited in parentheses. <incomplete> stands for callers that could\n"
+    " not be found, and <interrupt> for the processor taking an interrupt.\n"
+    "\n";
+
+const char pseudo_functions_explanation[] =
     " <spontaneous> stands for the callers when none was recorded, <unknown> for\n"
     " any address outside the image's functions, and <indirect child> for the\n"
     " targets of calls through a pointer that -c could not follow.\n";

@@ -1,7 +1,7 @@
 /* The flat profile. */
+#include "src/report/gprof/entries.h"
 #include "src/report/gprof/explanations.h"
 #include "src/report/gprof/flat_rows.h"
-#include "src/report/gprof/listing.h"
 #include "src/report/gprof/ranking.h"
 
 #include <stdio.h>
@@ -21,21 +21,21 @@ static const struct prefix prefixes[] = {
 struct table {
     const struct report_context *context;
     struct output *output;
-    struct listing *listing; /* if the rows cite the call graph */
+    struct entries *entries; /* if the rows cite the call graph */
     struct flat_rows rows;
     struct prefix per_call;
-    int decimals;
+    int decimals, extra_width;
     double cumulative;
 };
 
 /* The one that puts the dearest call between 1 and 1000. */
 static struct prefix per_call_prefix(const struct report_context *context, double dearest_ticks)
 {
-    if (!context->analysis->rate_known)
+    if (!context->costs->rate_known || context->costs->exact)
         return (struct prefix){' ', 1};
     if (context->options->traditional)
         return (struct prefix){'m', 1e3};
-    double dearest = dearest_ticks / context->analysis->rate;
+    double dearest = dearest_ticks / context->costs->rate;
     size_t i = 0;
     while (dearest > 0 && i + 1 < COUNT_OF(prefixes) && prefixes[i].factor * dearest < 1)
         i++;
@@ -44,17 +44,19 @@ static struct prefix per_call_prefix(const struct report_context *context, doubl
 
 static void put_title(const struct table *table)
 {
-    const struct analysis *analysis = table->context->analysis;
+    const struct costs *costs = table->context->costs;
     struct output *output = table->output;
     if (table->context->options->traditional) {
         if (!table->context->options->brief)
             put_format(output, "\n\n\nflat profile:\n%s", flat_explanation);
-        put_granularity(output, analysis, table->rows.total);
-    } else if (analysis->recording->histograms.count == 0) {
+        put_granularity(output, costs, table->rows.total);
+    } else if (costs->exact) {
+        put_string(output, "Flat profile:\n\nEach sample counts as 1 instruction.\n");
+    } else if (costs->recording->histograms.count == 0 && costs->total_samples == 0) {
         put_string(output, "Flat profile:\n\nThe profile has no histogram.\n");
     } else {
-        put_format(output, "Flat profile:\n\nEach sample counts as %g %s.\n", 1 / analysis->rate,
-                   analysis->unit);
+        put_format(output, "Flat profile:\n\nEach sample counts as %g %s.\n", 1 / costs->rate,
+                   costs->unit);
     }
     if (table->rows.total <= 0)
         put_string(output, " no time accumulated\n\n");
@@ -62,16 +64,21 @@ static void put_title(const struct table *table)
 
 static void put_headings(const struct table *table)
 {
-    const struct analysis *analysis = table->context->analysis;
+    const struct costs *costs = table->context->costs;
     /* Samples would abbreviate to the letter of seconds. */
     char per_call[] = "smp/call";
-    if (analysis->rate_known)
+    if (costs->exact)
+        strcpy(per_call, "ins/call");
+    else if (costs->rate_known)
         snprintf(per_call, sizeof per_call, "%c%c/call", table->per_call.letter,
-                 analysis->unit_letter);
+                 costs->unit_letter);
+    const char *unit = costs->exact ? "instrs" : costs->unit;
+    int extra = table->extra_width, width = COLUMN_WIDTH + extra;
     put_format(table->output,
-               "  %%   cumulative   self              self     total           \n"
-               " time %9.9s  %8.8s    calls %8s %8s  name    \n",
-               analysis->unit, analysis->unit, per_call, per_call);
+               "  %%   %*s %*s           %*s  %*s           \n"
+               " time %*.9s  %*.8s    calls %*s %*s  name    \n",
+               width + 2, "cumulative", width - 2, "self", width - 1, "self", width, "total",
+               width + 1, unit, width, unit, width, per_call, width, per_call);
 }
 
 static void put_column(struct output *output, double value, int width, int decimals)
@@ -84,29 +91,33 @@ static void put_row(struct table *table, const struct flat_row *row)
 {
     const struct report_context *context = table->context;
     struct output *output = table->output;
-    double rate = context->analysis->rate, total = table->rows.total;
+    double rate = context->costs->rate, total = table->rows.total;
     bool traditional = context->options->traditional;
+    int width = COLUMN_WIDTH + table->extra_width;
     table->cumulative += row->self;
     put_fixed(output, total > 0 ? 100 * row->self / total : 0, traditional ? 5 : 6,
               traditional ? 1 : 2);
-    put_column(output, table->cumulative / rate, traditional ? 10 : 9, table->decimals);
-    put_column(output, row->self / rate, COLUMN_WIDTH, table->decimals);
+    put_column(output, table->cumulative / rate, width + (traditional ? 2 : 1), table->decimals);
+    put_column(output, row->self / rate, width, table->decimals);
     if (row->calls > 0) {
         double factor = table->per_call.factor, calls = (double)row->calls;
         put_char(output, ' ');
         put_uint(output, row->calls, COLUMN_WIDTH);
-        put_column(output, factor * row->self / rate / calls, COLUMN_WIDTH, 2);
-        put_column(output, factor * (row->self + row->children) / rate / calls, COLUMN_WIDTH, 2);
+        put_column(output, factor * row->self / rate / calls, width, 2);
+        put_column(output, factor * (row->self + row->children) / rate / calls, width, 2);
     } else {
-        put_spaces(output, 3 * (1 + COLUMN_WIDTH));
+        put_spaces(output, 1 + COLUMN_WIDTH + 2 * (1 + width));
     }
     put_string(output, "  ");
     if (context->options->by_line)
         put_place(output, context, &row->place);
     else
         put_function(output, context, row->place.function);
-    if (table->listing)
-        put_citation_end(output, table->listing, row->place.function);
+    if (row->split)
+        put_string(output, " ~");
+    if (table->entries)
+        put_citation_end(output, table->entries, row->place.function,
+                         table->entries->citations[row->place.function].printed);
     else
         put_char(output, '\n');
 }
@@ -161,12 +172,13 @@ static void put_aliases(const struct table *table)
 }
 
 static void write_table(struct report_context *context, struct output *output,
-                        struct listing *listing)
+                        struct entries *entries)
 {
-    struct table table = {.context = context, .output = output, .listing = listing};
+    struct table table = {.context = context, .output = output, .entries = entries};
     flat_rows_init(&table.rows, context);
     table.per_call = per_call_prefix(context, table.rows.dearest_call);
-    table.decimals = time_decimals(context->analysis, COLUMN_WIDTH);
+    table.decimals = time_decimals(context->costs, COLUMN_WIDTH);
+    table.extra_width = extra_time_width(context->costs, COLUMN_WIDTH);
     put_title(&table);
     put_headings(&table);
     put_rows(&table);
@@ -178,6 +190,8 @@ static void write_table(struct report_context *context, struct output *output,
         notice_add(context->notices,
                    "the percentages are of the selection, which has %.1f%% of the run's time",
                    100 * table.rows.total / (table.rows.total + table.rows.left_out));
+    if (table.rows.split > 0)
+        notice_split_lines(context, 100 * table.rows.split / table.rows.total);
     free(table.rows.items);
 }
 
@@ -186,19 +200,19 @@ static struct error *write_flat(struct report_context *context, struct output *o
 {
     if (context->follows_report)
         put_string(output, PAGE_BREAK);
-    bool has_graph = context->with_graph || context->analysis->arcs.count > 0;
+    bool has_graph = context->with_graph || context->costs->arcs.count > 0;
     if (!context->options->traditional || !has_graph) {
         write_table(context, output, NULL);
         return NULL;
     }
-    struct listing listing;
-    listing_init(&listing, context);
+    struct entries entries;
+    entries_init(&entries, context);
     if (context->with_graph) {
-        write_call_graph(output, &listing);
+        write_call_graph(output, &entries);
         put_string(output, PAGE_BREAK);
     }
-    write_table(context, output, &listing);
-    listing_deinit(&listing);
+    write_table(context, output, &entries);
+    entries_deinit(&entries);
     return NULL;
 }
 

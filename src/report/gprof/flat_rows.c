@@ -1,6 +1,7 @@
 #include "src/report/gprof/flat_rows.h"
 
 #include "nios-gprof/base/sort.h"
+#include "nios-gprof/view/line_times.h"
 #include "src/report/gprof/source/executions.h"
 
 static void add_row(struct flat_rows *rows, const struct report_context *context,
@@ -17,121 +18,88 @@ static void add_row(struct flat_rows *rows, const struct report_context *context
                 is_listed_when_unused(context->graph, row->place.function))) {
         *ARRAY_PUSH(rows) = *row;
         rows->total += row->self;
+        rows->split += row->split ? row->self : 0;
     }
 }
 
-static void add_functions(struct flat_rows *rows, const struct report_context *context)
+/* As in GNU gprof, -n and -N leave this table's times whole. */
+static void add_function(struct flat_rows *rows, const struct report_context *context,
+                         uint32_t function)
 {
-    const struct graph *graph = context->graph;
-    const struct analysis *analysis = context->analysis;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        struct flat_row row = {
-            .place.function = node,
-            .self = graph_ticks(analysis, analysis->samples[node], analysis->time[node]),
-            .children = graph->tallies[node].children,
-            .calls = graph->nodes[node].calls};
-        add_row(rows, context, &row, is_selected(context, FILTER_FLAT, node));
-    }
-}
-
-/* Something to be added to the row of its line. */
-struct piece {
-    struct flat_row row;
-    uint64_t line_key;
-};
-
-struct pieces {
-    struct piece *items;
-    size_t count, capacity;
-};
-
-static struct flat_row *add_piece(struct pieces *pieces, struct place place)
-{
-    struct piece *piece = ARRAY_PUSH(pieces);
-    *piece = (struct piece){.row.place = place, .line_key = place_line_key(&place)};
-    return &piece->row;
-}
-
-/* The calls go to a function's first line. */
-static void add_entries(struct pieces *pieces, const struct report_context *context)
-{
-    const struct graph *graph = context->graph;
-    uint64_t *calls = entry_counts(context);
-    struct places places = {0};
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        if (calls[node] > 0)
-            add_piece(pieces, place_of_entry(context->image, node))->calls = calls[node];
-        places.count = 0;
-        if (context->options->show_unused)
-            places_of_function(context->image, node, &places);
-        for (size_t i = 0; i < places.count; i++)
-            add_piece(pieces, places.items[i]);
-    }
-    free(places.items);
-    free(calls);
-}
-
-static void add_samples(struct pieces *pieces, const struct analysis *analysis)
-{
-    struct place_times times = {0};
-    for (size_t span = 0; span < analysis->spans.count; span++) {
-        times.count = 0;
-        places_of_span(analysis->image, &analysis->spans.items[span], &times);
-        for (const struct place_time *time = times.items; time < times.items + times.count; time++)
-            add_piece(pieces, time->place)->self = graph_ticks(analysis, time->samples, time->time);
-    }
-    free(times.items);
+    const struct graph_node *node = &context->graph->nodes[function];
+    bool is_part = !context->costs->measured && node->share > 0;
+    struct flat_row row = {.place.function = function,
+                           .self = node->ticks,
+                           .children = is_part ? node->children / node->share : node->children,
+                           .calls = node->calls};
+    add_row(rows, context, &row, is_selected(context, FILTER_FLAT, function));
 }
 
 /* Only a row with calls shows inherited time, so only calls made from a first line matter. */
-static void add_callees(struct pieces *pieces, const struct report_context *context)
+static double time_called_from(const struct graph *graph, const struct place *entry)
 {
-    const struct analysis *analysis = context->analysis;
-    for (size_t i = 0; i < analysis->sites.count; i++) {
-        const struct site_arc *site = &analysis->sites.items[i];
-        const struct arc *arc = &site->arc;
-        struct arc_time ticks = graph_arc_ticks(context->graph, arc);
-        if (ticks.self + ticks.children == 0 || context->graph->nodes[arc->caller].calls == 0 ||
-            !graph_keeps_arc(context->graph, arc))
-            continue;
-        struct place place = place_at(context->image, arc->caller, site->address, NULL);
-        struct place entry = place_of_entry(context->image, arc->caller);
-        if (place.file == entry.file && place.line == entry.line)
-            add_piece(pieces, entry)->children = ticks.self + ticks.children;
+    double ticks = 0;
+    for (uint32_t out = graph->first_out[entry->function];
+         out < graph->first_out[entry->function + 1]; out++) {
+        size_t count;
+        const struct site_arc *sites = costs_sites(graph->costs, &graph->arcs[out], &count);
+        for (const struct site_arc *site = sites; site < sites + count; site++) {
+            struct place place =
+                place_at(graph->costs->image, entry->function, site->address, NULL);
+            ticks +=
+                place_line_key(&place) == place_line_key(entry) ? graph_site_total(graph, site) : 0;
+        }
     }
+    return ticks;
 }
 
-/* A line whose code lies in several runs has one row, at the first run that has anything. */
-static void add_lines(struct flat_rows *rows, const struct report_context *context)
+static void add_untimed(struct line_times *lines, struct place place)
 {
-    struct pieces pieces = {0};
-    add_entries(&pieces, context);
-    add_samples(&pieces, context->analysis);
-    add_callees(&pieces, context);
-    SORT_BY(pieces.items, pieces.count, line_key);
-    SORT_BY(pieces.items, pieces.count, row.place.function);
-    for (size_t next = 0; next < pieces.count;) {
-        struct piece line = pieces.items[next++];
-        for (; next < pieces.count && pieces.items[next].line_key == line.line_key &&
-               pieces.items[next].row.place.function == line.row.place.function;
-             next++) {
-            const struct flat_row *piece = &pieces.items[next].row;
-            line.row.place.address = MIN(line.row.place.address, piece->place.address);
-            line.row.self += piece->self;
-            line.row.children += piece->children;
-            line.row.calls += piece->calls;
+    *ARRAY_PUSH(lines) = (struct line_time){.place = place, .line_key = place_line_key(&place)};
+}
+
+/* The calls go to a function's first line. A line whose code lies in several runs has one row, at
+   the first run that has anything. */
+static void add_lines(struct flat_rows *rows, const struct report_context *context,
+                      uint32_t function, struct line_times *lines)
+{
+    uint64_t calls = entry_count(context, function);
+    line_times_by_line(context->costs, function, lines);
+    struct place entry = {0};
+    if (calls > 0)
+        add_untimed(lines, entry = place_of_entry(context->image, function));
+    struct places places = {0};
+    if (context->options->show_unused)
+        places_of_function(context->image, function, &places);
+    for (size_t i = 0; i < places.count; i++)
+        add_untimed(lines, places.items[i]);
+    free(places.items);
+
+    SORT_BY(lines->items, lines->count, line_key);
+    for (size_t next = 0; next < lines->count;) {
+        const struct line_time *line = &lines->items[next];
+        struct flat_row row = {.place = line->place, .self = line->ticks, .split = line->split};
+        for (; next < lines->count && lines->items[next].line_key == line->line_key; next++)
+            row.place.address = MIN(row.place.address, lines->items[next].place.address);
+        if (calls > 0 && line->line_key == place_line_key(&entry)) {
+            row.calls = calls;
+            row.children = time_called_from(context->graph, &entry);
         }
-        add_row(rows, context, &line.row, is_place_selected(context, FILTER_FLAT, &line.row.place));
+        add_row(rows, context, &row, is_place_selected(context, FILTER_FLAT, &row.place));
     }
-    free(pieces.items);
-    SORT_BY(rows->items, rows->count, place.address);
 }
 
 void flat_rows_init(struct flat_rows *rows, const struct report_context *context)
 {
     *rows = (struct flat_rows){0};
+    struct line_times lines = {0};
+    for (uint32_t function = 0; function < context->graph->function_count; function++) {
+        if (context->options->by_line)
+            add_lines(rows, context, function, &lines);
+        else
+            add_function(rows, context, function);
+    }
+    free(lines.items);
     if (context->options->by_line)
-        add_lines(rows, context);
-    else
-        add_functions(rows, context);
+        SORT_BY(rows->items, rows->count, place.address);
 }

@@ -8,12 +8,14 @@ struct flat_row {
     struct place place;    /* without -l, only its function */
     double self, children; /* in ticks */
     uint64_t calls;
+    bool split; /* a line that shares a bin */
 };
 
 struct flat_rows {
     struct flat_row *items; /* the selected ones, by address */
     size_t count, capacity;
     double total;    /* of their self ticks */
+    double split;    /* in rows that are */
     double left_out; /* by symspecs */
     double dearest_call;
 };

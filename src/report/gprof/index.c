@@ -1,18 +1,20 @@
 /* The call graph's index: three columns, read downwards, with the cycles last. */
-#include "src/report/gprof/listing.h"
+#include "src/report/gprof/entries.h"
 
 enum { COLUMNS = 3, TRADITIONAL_NUMBER_WIDTH = 6, TRADITIONAL_NAME_WIDTH = 19 };
 /* Numbers end this far into their column. */
 enum { NUMBER_END = 5 };
 
-static bool is_indexed(const struct listing *listing, uint32_t function)
+static bool is_indexed(const struct entries *entries, uint32_t function)
 {
-    const struct report_context *context = listing->context;
+    const struct report_context *context = entries->context;
     const struct graph *graph = context->graph;
-    const struct graph_tally *tally = &graph->tallies[function];
+    const struct graph_node *node = &graph->nodes[function];
     if (is_hidden(context, FILTER_GRAPH, function))
         return false;
-    if (context->options->show_unused || tally->calls > 0 || tally->self > 0)
+    if (context->options->show_unused || node->calls > 0 ||
+        (graph->costs->measured && node->children > 0) ||
+        (node->ticks > 0 && is_selected(context, FILTER_FLAT, function)))
         return true;
     /* With -c, a callee that never ran. */
     for (uint32_t in = graph->first_in[function]; in < graph->first_in[function + 1]; in++)
@@ -21,11 +23,11 @@ static bool is_indexed(const struct listing *listing, uint32_t function)
     return false;
 }
 
-static void put_cell_name(struct output *cell, struct listing *listing, uint32_t entry)
+static void put_cell_name(struct output *cell, struct entries *entries, uint32_t entry)
 {
-    const struct report_context *context = listing->context;
-    if (entry >= context->graph->node_count) {
-        put_format(cell, "<cycle %u>", entry - context->graph->node_count + 1);
+    const struct report_context *context = entries->context;
+    if (entry >= context->graph->function_count) {
+        put_format(cell, "<cycle %u>", entry - context->graph->function_count + 1);
         return;
     }
     const struct function *function = &context->image->functions[entry];
@@ -33,8 +35,8 @@ static void put_cell_name(struct output *cell, struct listing *listing, uint32_t
         put_printable(cell, function->symbol);
         return;
     }
-    const struct citation *citation = listing_cite(listing, entry);
-    put_bytes(cell, listing->text.buffer + citation->start, citation->name_size);
+    const struct citation *citation = entries_cite(entries, entry);
+    put_bytes(cell, entries->text.buffer + citation->start, citation->name_size);
     if (context->options->by_line || !(function->flags & FUNCTION_LOCAL))
         return;
     const struct source_file *file = place_of_entry(context->image, entry).file;
@@ -73,29 +75,30 @@ static void put_cell(struct output *output, const char *number, const struct out
     *used += name->used;
 }
 
-void write_index(struct output *output, struct listing *listing)
+void write_index(struct output *output, struct entries *entries)
 {
-    const struct report_options *options = listing->context->options;
-    const struct graph *graph = listing->context->graph;
-    ARRAY(uint32_t) entries = {0};
-    for (size_t i = 0; i < listing->by_name.count; i++)
-        if (is_indexed(listing, listing->by_name.items[i]))
-            *ARRAY_PUSH(&entries) = listing->by_name.items[i];
+    const struct report_options *options = entries->context->options;
+    const struct graph *graph = entries->context->graph;
+    ARRAY(uint32_t) cells = {0};
+    for (size_t i = 0; i < entries->by_name.count; i++)
+        if (is_indexed(entries, entries->by_name.items[i]))
+            *ARRAY_PUSH(&cells) = entries->by_name.items[i];
     for (uint32_t cycle = 0; cycle < graph->cycle_count; cycle++)
-        *ARRAY_PUSH(&entries) = graph->node_count + cycle;
+        *ARRAY_PUSH(&cells) = graph->function_count + cycle;
 
     struct output name;
     output_init_memory(&name);
-    size_t rows = (entries.count + COLUMNS - 1) / COLUMNS;
+    size_t rows = (cells.count + COLUMNS - 1) / COLUMNS;
     size_t column_width = (MAX(options->width, 1) - 1) / COLUMNS;
     put_string(output, "Index by function name\n\n");
     for (size_t row = 0; row < rows; row++) {
         size_t used = 0;
-        for (size_t column = 0, i = row; i < entries.count; column++, i += rows) {
+        for (size_t column = 0, i = row; i < cells.count; column++, i += rows) {
             char number[ENTRY_NUMBER_SIZE];
-            format_entry_number(number, &listing->citations[entries.items[i]]);
+            const struct citation *citation = &entries->citations[cells.items[i]];
+            format_entry_number(number, citation->number, citation->printed);
             name.used = 0;
-            put_cell_name(&name, listing, entries.items[i]);
+            put_cell_name(&name, entries, cells.items[i]);
             if (options->traditional)
                 put_traditional_cell(output, number, &name);
             else
@@ -104,5 +107,5 @@ void write_index(struct output *output, struct listing *listing)
         put_char(output, '\n');
     }
     output_discard(&name);
-    free(entries.items);
+    free(cells.items);
 }

@@ -2,24 +2,41 @@
 
 #include "nios-gprof/base/text.h"
 
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
 enum { SECONDS_WIDTH = 8 };
 
-int time_decimals(const struct analysis *analysis, int column_width)
+int time_decimals(const struct costs *costs, int column_width)
 {
     int decimals = 2, most = column_width - (int)strlen("0.");
-    for (uint64_t steps = 100;
-         analysis->total_time < 1 && (double)steps < analysis->rate && decimals < most; steps *= 10)
+    for (uint64_t steps = 100; costs_time(costs, costs->total_ticks) < 1 &&
+                               (double)steps < costs->rate && decimals < most;
+         steps *= 10)
         decimals++;
     return decimals;
 }
 
-void put_granularity(struct output *output, const struct analysis *analysis, double total_ticks)
+int extra_time_width(const struct costs *costs, int column_width)
 {
-    put_format(output, "\ngranularity: each sample hit covers %.0f byte(s)", analysis->bin_bytes);
+    int width = snprintf(NULL, 0, "%.2f", costs_time(costs, costs->total_ticks));
+    return costs->recording->histograms.count > 0 ? 0 : MAX(width - column_width, 0);
+}
+
+void put_samples(struct output *output, double samples, int width)
+{
+    put_fixed(output, samples, width, fabs(samples - round(samples)) < 1e-6 ? 0 : 1);
+}
+
+void put_granularity(struct output *output, const struct costs *costs, double total_ticks)
+{
+    bool by_address = costs->bin_bytes == 0 && costs->total_samples > 0;
+    put_format(output, "\ngranularity: each sample hit covers %.0f byte(s)",
+               by_address ? 1 : costs->bin_bytes);
     if (total_ticks > 0)
         put_format(output, " for %.2f%% of %.*f %s\n\n", 100 / total_ticks,
-                   time_decimals(analysis, SECONDS_WIDTH), total_ticks / analysis->rate,
-                   analysis->unit);
+                   time_decimals(costs, SECONDS_WIDTH), total_ticks / costs->rate, costs->unit);
 }
 
 void put_printable(struct output *output, const char *text)
@@ -53,15 +70,8 @@ void put_place(struct output *output, const struct report_context *context,
     put_file_name(output, context, place->file);
     put_char(output, ':');
     put_uint(output, place->line, 0);
-    if (context->options->by_line) {
-        char digits[sizeof place->address * 2], *first = digits + sizeof digits;
-        uint64_t rest = place->address;
-        do
-            *--first = "0123456789abcdef"[rest % 16];
-        while (rest /= 16);
-        put_string(output, " @ ");
-        put_bytes(output, first, digits + sizeof digits - first);
-    }
+    if (context->options->by_line)
+        put_format(output, " @ %" PRIx64, place->address);
     put_char(output, ')');
 }
 
@@ -75,11 +85,19 @@ void put_function(struct output *output, const struct report_context *context, u
     }
 }
 
+void notice_split_lines(const struct report_context *context, double percent)
+{
+    notice_add(context->notices,
+               "bins are %.0f bytes wide: the lines marked ~, with %.3g%% of the time, share bins "
+               "with others, so their time is split by code size and some may never have run",
+               context->costs->bin_bytes, percent);
+}
+
 bool is_listed_when_unused(const struct graph *graph, uint32_t function)
 {
-    const struct analysis *analysis = graph->analysis;
-    return !(analysis->image->functions[function].flags & (FUNCTION_IMPORT | FUNCTION_PSEUDO)) ||
-           analysis->samples[function] > 0 || graph_has_arcs(graph, function);
+    const struct costs *costs = graph->costs;
+    return !(costs->image->functions[function].flags & (FUNCTION_IMPORT | FUNCTION_PSEUDO)) ||
+           graph->nodes[function].samples > 0 || graph_has_arcs(graph, function);
 }
 
 bool is_hidden(const struct report_context *context, enum filter filter, uint32_t function)

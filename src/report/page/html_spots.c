@@ -3,7 +3,7 @@
 #include "nios-gprof/attribute/sampling.h"
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/base/text.h"
-#include "nios-gprof/view/spots.h"
+#include "nios-gprof/view/line_times.h"
 #include "src/report/disassembly/rows.h"
 #include "src/report/export/shorten.h"
 
@@ -14,6 +14,14 @@ enum {
     SHOWN_BYTES = 200,       /* of a source line */
     SHOWN_INSTRUCTIONS = 16, /* of a bin */
     DECODED_BYTES = 1 << 18, /* in all, since printing instructions is slow */
+};
+
+/* Some of one function's time, in a line or a bin. */
+struct spot {
+    struct place place;
+    const struct span *span;
+    double time;
+    uint32_t row;
 };
 
 /* A line or a bin, with all of one function's time there. */
@@ -42,16 +50,30 @@ static uint64_t bin_key(const struct spot *spot)
 }
 
 /* Adds up a row's spots that have one key, and appends the hottest. */
-static void add_hottest(struct hot_spots *hot, const struct spots *spots, uint32_t row,
+static void add_hottest(struct hot_spots *hot, const struct function_table *table, uint32_t row,
                         uint64_t (*key_of)(const struct spot *))
 {
-    size_t count = spots->first[row + 1] - spots->first[row], distinct = 0;
+    size_t count, distinct = 0;
+    uint32_t function = table->rows[row].function;
+    const struct span *spans = costs_spans(table->costs, function, &count);
+    struct line_times lines = {0};
+    if (key_of == line_key) {
+        line_times_by_line(table->costs, function, &lines);
+        count = lines.count;
+    }
     ARRAY_RESERVE(hot, hot->count + count);
     struct hot_spot *items = hot->items + hot->count;
     for (size_t i = 0; i < count; i++) {
-        const struct spot *spot = &spots->times.items[spots->first[row] + i];
-        items[i] = (struct hot_spot){.key = key_of(spot), .row = row, .spot = *spot};
+        struct spot spot = {.span = &spans[0], .row = row};
+        if (key_of == line_key)
+            spot.place = lines.items[i].place;
+        else
+            spot.span = &spans[i];
+        spot.time =
+            costs_time(table->costs, key_of == line_key ? lines.items[i].ticks : spans[i].ticks);
+        items[i] = (struct hot_spot){.key = key_of(&spot), .row = row, .spot = spot};
     }
+    free(lines.items);
     SORT_BY(items, count, key);
     for (size_t i = 0; i < count && items[i].key != NO_KEY; i++) {
         if (distinct > 0 && items[distinct - 1].key == items[i].key)
@@ -67,13 +89,13 @@ static void add_hottest(struct hot_spots *hot, const struct spots *spots, uint32
     hot->count += kept;
 }
 
-static struct hot_spots find_hottest(const struct spots *spots, const uint32_t *numbers,
+static struct hot_spots find_hottest(const struct function_table *table, const uint32_t *numbers,
                                      uint32_t row_count, uint64_t (*key_of)(const struct spot *))
 {
     struct hot_spots hot = {0};
     for (uint32_t row = 0; row < row_count; row++)
         if (numbers[row] != NO_INDEX)
-            add_hottest(&hot, spots, row, key_of);
+            add_hottest(&hot, table, row, key_of);
     SORT_BY(hot.items, hot.count, key);
     return hot;
 }
@@ -124,7 +146,7 @@ static void put_lines(struct json_writer *writer, const struct hot_spots *lines,
 }
 
 struct decoder {
-    const struct analysis *analysis;
+    const struct costs *costs;
     struct disassembler *disassembler;
     struct instruction_rows rows;
     uint32_t extent; /* the one in `rows`, or NO_INDEX */
@@ -133,13 +155,13 @@ struct decoder {
 
 static bool decode_around(struct decoder *decoder, uint64_t address)
 {
-    const struct image *image = decoder->analysis->image;
+    const struct image *image = decoder->costs->image;
     uint32_t index = image_extent_at(image, address);
     if (index == NO_INDEX || !disassembler_knows_machine(decoder->disassembler))
         return false;
     const struct extent *extent = &image->extents[index];
     if (index != decoder->extent && extent->end - extent->start <= decoder->bytes_left) {
-        instruction_rows_load(&decoder->rows, decoder->analysis, decoder->disassembler, extent);
+        instruction_rows_load(&decoder->rows, decoder->costs, decoder->disassembler, extent);
         decoder->extent = index;
         decoder->bytes_left -= extent->end - extent->start;
     }
@@ -161,7 +183,7 @@ static void put_instruction(struct output *output, const struct image *image,
 
 /* One a line: those that start in the span, or else the one that runs through it. */
 static void put_instructions(struct output *output, const struct decoder *decoder,
-                             const struct sample_span *span)
+                             const struct span *span)
 {
     const struct instruction_rows *rows = &decoder->rows;
     size_t first = LOWER_BOUND(rows->items, rows->count, address, span->start);
@@ -170,17 +192,17 @@ static void put_instructions(struct output *output, const struct decoder *decode
     for (size_t i = first; i < MIN(end, first + SHOWN_INSTRUCTIONS); i++) {
         if (i > first)
             put_char(output, '\n');
-        put_instruction(output, decoder->analysis->image, &rows->items[i].text);
+        put_instruction(output, decoder->costs->image, &rows->items[i].text);
     }
     if (end - first > SHOWN_INSTRUCTIONS)
         put_format(output, "\n… and %zu more", end - first - SHOWN_INSTRUCTIONS);
 }
 
-static void put_bins(struct json_writer *writer, const struct analysis *analysis,
-                     struct hot_spots *bins, const uint32_t *numbers)
+static void put_bins(struct json_writer *writer, const struct costs *costs, struct hot_spots *bins,
+                     const uint32_t *numbers)
 {
-    const struct image *image = analysis->image;
-    struct decoder decoder = {.analysis = analysis,
+    const struct image *image = costs->image;
+    struct decoder decoder = {.costs = costs,
                               .disassembler = disassembler_for_image(image),
                               .extent = NO_INDEX,
                               .bytes_left = DECODED_BYTES};
@@ -202,18 +224,15 @@ static void put_bins(struct json_writer *writer, const struct analysis *analysis
     disassembler_destroy(decoder.disassembler);
 }
 
-void html_put_spots(struct json_writer *writer, const struct ledger *ledger,
+void html_put_spots(struct json_writer *writer, const struct function_table *table,
                     const uint32_t *numbers, const char *source_path)
 {
-    uint32_t row_count = MIN(ledger->row_count, DETAILED_FUNCTIONS);
-    struct spots spots;
-    spots_init(&spots, ledger, row_count);
-    struct hot_spots lines = find_hottest(&spots, numbers, row_count, line_key);
-    struct hot_spots bins = find_hottest(&spots, numbers, row_count, bin_key);
+    uint32_t row_count = MIN(table->row_count, DETAILED_FUNCTIONS);
+    struct hot_spots lines = find_hottest(table, numbers, row_count, line_key);
+    struct hot_spots bins = find_hottest(table, numbers, row_count, bin_key);
     json_put_member(writer, "detailedFunctions", "i", DETAILED_FUNCTIONS);
     put_lines(writer, &lines, numbers, source_path);
-    put_bins(writer, ledger->analysis, &bins, numbers);
+    put_bins(writer, table->costs, &bins, numbers);
     free(lines.items);
     free(bins.items);
-    spots_deinit(&spots);
 }

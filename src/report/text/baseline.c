@@ -162,11 +162,11 @@ static struct error *write_baseline(struct report_context *context, struct outpu
         return error;
     bool narrowed = selection_is_narrowed(context->selection, FILTER_FLAT) ||
                     selection_is_narrowed(context->selection, FILTER_GRAPH);
-    struct ledger ledger;
-    ledger_init(&ledger, context->graph, narrowed);
-    run_init(&after, &ledger);
+    struct function_table functions;
+    function_table_init(&functions, context->graph, narrowed);
+    run_init(&after, &functions);
     after.narrowed = narrowed;
-    ledger_deinit(&ledger);
+    function_table_deinit(&functions);
 
     error = check_comparable(&before, &after, context->options);
     if (!error)

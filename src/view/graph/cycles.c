@@ -2,7 +2,7 @@
 
    Cycle numbers and the order of tied members depend on the walk, and are GNU gprof's if it starts
    from each function by address and follows the last call first. */
-#include "src/view/graph/graph_private.h"
+#include "src/view/graph/steps.h"
 
 #include "nios-gprof/base/sort.h"
 
@@ -21,7 +21,6 @@ struct component {
 
 struct walk {
     struct graph *graph;
-    uint32_t *callees;  /* of `arcs_out`; far kinder to the cache than the arcs themselves */
     uint32_t *position; /* per node: in `open` and from 1, or UNSEEN or FINISHED */
     ARRAY(uint32_t) open;
     ARRAY(struct visit) path;
@@ -46,10 +45,11 @@ static void finish_component(struct walk *walk, uint32_t root)
     for (uint32_t i = 0; i < count; i++) {
         finished[i] = walk->open.items[first + i];
         walk->position[finished[i]] = FINISHED;
+        walk->graph->nodes[finished[i]].component = root;
     }
     walk->open.count = first;
     walk->finished_count += count;
-    if (count == 1)
+    if (count == 1 || walk->graph->costs->measured)
         return;
     *ARRAY_PUSH(&walk->cycles) = (struct component){root, walk->members.count, count};
     for (uint32_t i = 0; i < count; i++)
@@ -64,7 +64,8 @@ static void walk_from(struct walk *walk, uint32_t start)
     while (walk->path.count > 0) {
         struct visit *visit = &walk->path.items[walk->path.count - 1];
         if (visit->calls_left > 0) {
-            uint32_t callee = walk->callees[graph->first_out[visit->node] + --visit->calls_left];
+            uint32_t arc = graph->arcs_out[graph->first_out[visit->node] + --visit->calls_left];
+            uint32_t callee = graph->arcs[arc].callee;
             if (walk->position[callee] == UNSEEN)
                 enter(walk, callee);
             else
@@ -83,34 +84,34 @@ static void number_cycles(struct walk *walk)
 {
     struct graph *graph = walk->graph;
     SORT_BY(walk->cycles.items, walk->cycles.count, root);
-    graph->cycle_members = walk->members.items;
     graph->cycle_count = walk->cycles.count;
-    graph->cycles = NEW_ZEROED(struct graph_cycle, graph->cycle_count);
-    for (uint32_t node = 0; node < graph->node_count; node++)
-        graph->nodes[node].cycle = NO_INDEX;
-    for (uint32_t i = 0; i < graph->cycle_count; i++) {
-        struct graph_cycle *cycle = &graph->cycles[i];
-        cycle->members = graph->cycle_members + walk->cycles.items[i].first_member;
-        cycle->member_count = walk->cycles.items[i].member_count;
-        for (uint32_t member = 0; member < cycle->member_count; member++)
-            graph->nodes[cycle->members[member]].cycle = i;
+    graph->members = NEW_ARRAY(uint32_t, walk->members.count);
+    graph->first_member = NEW_ZEROED(uint32_t, graph->cycle_count + 1);
+    graph->nodes = memory_resize(graph->nodes, (size_t)graph->function_count + graph->cycle_count,
+                                 sizeof *graph->nodes);
+    for (uint32_t cycle = 0, next = 0; cycle < graph->cycle_count; cycle++) {
+        const struct component *found = &walk->cycles.items[cycle];
+        graph->nodes[graph->function_count + cycle] =
+            (struct graph_node){.cycle = NO_INDEX, .component = found->root};
+        for (uint32_t i = 0; i < found->member_count; i++) {
+            graph->members[next] = walk->members.items[found->first_member + i];
+            graph->nodes[graph->members[next++]].cycle = cycle;
+        }
+        graph->first_member[cycle + 1] = next;
     }
 }
 
 void graph_find_cycles(struct graph *graph)
 {
-    struct walk walk = {.graph = graph, .position = NEW_ZEROED(uint32_t, graph->node_count)};
-    walk.callees = NEW_ARRAY(uint32_t, graph->arc_count);
-    for (size_t i = 0; i < graph->arc_count; i++)
-        walk.callees[i] = graph->arcs[graph->arcs_out[i]].callee;
-    graph->bottom_up = NEW_ARRAY(uint32_t, graph->node_count);
-    for (uint32_t node = 0; node < graph->node_count; node++)
+    struct walk walk = {.graph = graph, .position = NEW_ZEROED(uint32_t, graph->function_count)};
+    graph->bottom_up = NEW_ARRAY(uint32_t, graph->function_count);
+    for (uint32_t node = 0; node < graph->function_count; node++)
         if (walk.position[node] == UNSEEN)
             walk_from(&walk, node);
     number_cycles(&walk);
-    free(walk.callees);
     free(walk.position);
     free(walk.open.items);
     free(walk.path.items);
+    free(walk.members.items);
     free(walk.cycles.items);
 }

@@ -1,39 +1,59 @@
-/* Indexing the arcs by caller and by callee. */
-#include "src/view/graph/graph_private.h"
+/* What measured and estimated graphs have in common: the functions' own time, and the arcs. */
+#include "src/view/graph/steps.h"
 
 #include "nios-gprof/base/sort.h"
 
 bool graph_keeps_arc(const struct graph *graph, const struct arc *arc)
 {
-    const struct function *functions = graph->analysis->image->functions;
+    const struct function *functions = graph->costs->image->functions;
     if (arc->count == 0 &&
         (functions[arc->caller].flags | functions[arc->callee].flags) & FUNCTION_PROFILER)
         return false;
     return selection_has_arc(graph->selection, arc->caller, arc->callee);
 }
 
-/* The arcs are copied only if some have to go. */
+bool graph_saw_run(const struct graph *graph, uint32_t function)
+{
+    const struct graph_node *node = &graph->nodes[function];
+    for (uint32_t i = graph->first_out[function]; i < graph->first_out[function + 1]; i++)
+        if (graph->arcs[i].origin != ORIGIN_STATIC)
+            return true;
+    return node->samples > 0 || node->calls > 0;
+}
+
+static void add_functions(struct graph *graph)
+{
+    const struct costs *costs = graph->costs;
+    graph->nodes = NEW_ARRAY(struct graph_node, graph->function_count);
+    for (uint32_t function = 0; function < graph->function_count; function++) {
+        struct graph_node node = {.share = 1, .cycle = NO_INDEX};
+        for (uint32_t i = costs->first_span[function]; i < costs->first_span[function + 1]; i++) {
+            node.samples += costs->spans.items[i].samples;
+            node.ticks += costs->spans.items[i].ticks;
+        }
+        node.shown = selection_has(graph->selection, FILTER_FLAT, function);
+        node.self = node.shown ? node.ticks : 0;
+        node.overhead = costs->image->functions[function].flags & FUNCTION_PROFILER &&
+                        !(selection_marks(graph->selection, FILTER_FLAT, function) & MARK_INCLUDED);
+        graph->nodes[function] = node;
+    }
+}
+
 static void select_arcs(struct graph *graph)
 {
-    const struct arc *all = graph->arcs = graph->analysis->arcs.items;
-    size_t count = graph->analysis->arcs.count, kept = 0;
-    while (kept < count && graph_keeps_arc(graph, &all[kept]))
-        kept++;
-    if (kept < count) {
-        graph->arcs = graph->filtered_arcs = NEW_ARRAY(struct arc, count);
-        memcpy(graph->filtered_arcs, all, kept * sizeof *all);
-        for (size_t i = kept; i < count; i++)
-            if (graph_keeps_arc(graph, &all[i]))
-                graph->filtered_arcs[kept++] = all[i];
-    }
-    graph->arc_count = kept;
+    const struct arcs *all = &graph->costs->arcs;
+    graph->arcs = NEW_ARRAY(struct arc, all->count);
+    for (size_t i = 0; i < all->count; i++)
+        if (graph_keeps_arc(graph, &all->items[i]))
+            graph->arcs[graph->arc_count++] = all->items[i];
 }
 
 static void index_arcs(struct graph *graph)
 {
     /* Counts go two places up, so that filling `arcs_in` leaves each start where it belongs. */
-    uint32_t *first_in = graph->first_in = NEW_ZEROED(uint32_t, (size_t)graph->node_count + 2);
-    uint32_t *first_out = graph->first_out = NEW_ZEROED(uint32_t, (size_t)graph->node_count + 1);
+    uint32_t *first_in = graph->first_in = NEW_ZEROED(uint32_t, (size_t)graph->function_count + 2);
+    uint32_t *first_out = graph->first_out =
+        NEW_ZEROED(uint32_t, (size_t)graph->function_count + 1);
     for (size_t i = 0; i < graph->arc_count; i++) {
         const struct arc *arc = &graph->arcs[i];
         struct graph_node *callee = &graph->nodes[arc->callee];
@@ -41,7 +61,7 @@ static void index_arcs(struct graph *graph)
         first_in[arc->callee + 2]++;
         *(arc->caller == arc->callee ? &callee->self_calls : &callee->calls) += arc->count;
     }
-    for (uint32_t node = 0; node < graph->node_count; node++) {
+    for (uint32_t node = 0; node < graph->function_count; node++) {
         first_out[node + 1] += first_out[node];
         first_in[node + 2] += first_in[node + 1];
     }
@@ -58,7 +78,7 @@ static void rank_calls(struct graph *graph)
 {
     ARRAY(struct ranked_arc) calls = {0};
     graph->arcs_out = NEW_ARRAY(uint32_t, graph->arc_count);
-    for (uint32_t node = 0; node < graph->node_count; node++) {
+    for (uint32_t node = 0; node < graph->function_count; node++) {
         uint32_t first = graph->first_out[node], count = graph->first_out[node + 1] - first;
         ARRAY_RESERVE(&calls, count);
         for (uint32_t i = 0; i < count; i++)
@@ -70,30 +90,41 @@ static void rank_calls(struct graph *graph)
     free(calls.items);
 }
 
-void graph_init(struct graph *graph, const struct analysis *analysis,
-                const struct selection *selection)
+void graph_init(struct graph *graph, const struct costs *costs, const struct selection *selection,
+                bool as_recorded)
 {
-    *graph = (struct graph){.analysis = analysis,
-                            .selection = selection,
-                            .node_count = analysis->image->function_count};
-    graph->nodes = NEW_ZEROED(struct graph_node, graph->node_count);
+    *graph = (struct graph){
+        .costs = costs, .selection = selection, .function_count = costs->image->function_count};
+    add_functions(graph);
     select_arcs(graph);
     index_arcs(graph);
     rank_calls(graph);
     graph_find_cycles(graph);
-    graph_propagate(graph);
+    graph->arc_times = NEW_ZEROED(struct arc_time, graph->arc_count);
+    graph->site_times = NEW_ZEROED(struct arc_time, costs->sites.count);
+    if (costs->measured)
+        graph_measure(graph);
+    else
+        graph_estimate(graph, as_recorded);
+    for (struct graph_node *node = graph->nodes; node < graph->nodes + graph->function_count;
+         node++) {
+        node->shown &= node->listed;
+        graph->total += node->overhead ? 0 : node->self;
+    }
 }
 
 void graph_deinit(struct graph *graph)
 {
     free(graph->nodes);
-    free(graph->cycles);
+    free(graph->members);
+    free(graph->first_member);
+    free(graph->arcs);
+    free(graph->arc_times);
     free(graph->first_out);
     free(graph->first_in);
     free(graph->arcs_in);
-    free(graph->bottom_up);
     free(graph->arcs_out);
-    free(graph->tallies);
-    free(graph->cycle_members);
-    free(graph->filtered_arcs);
+    free(graph->bottom_up);
+    free(graph->site_times);
+    free(graph->stack_nodes);
 }

@@ -1,7 +1,9 @@
-/* The whole analysis as JSON, for scripts and for --baseline. */
+/* The whole profile as JSON, for scripts and for --baseline. */
+#include "nios-gprof/attribute/sampling.h"
 #include "nios-gprof/base/text.h"
+#include "nios-gprof/program/sizes.h"
 #include "nios-gprof/report/report.h"
-#include "nios-gprof/view/ledger.h"
+#include "nios-gprof/view/function_table.h"
 #include "src/report/export/json/json_format.h"
 #include "src/report/export/json/json_writer.h"
 
@@ -14,27 +16,42 @@ struct identity {
 
 struct json_export {
     struct json_writer writer;
-    struct ledger ledger;
+    struct function_table table;
     struct identity *identities; /* per row */
 };
 
-static void put_summary(struct json_writer *writer, const struct ledger *ledger)
+static void put_summary(struct json_writer *writer, const struct function_table *table)
 {
-    const struct analysis *analysis = ledger->analysis;
-    char *path = text_printable(ledger->image->path);
+    const struct costs *costs = table->costs;
+    char *path = text_printable(table->image->path);
     json_put_member(writer, "version", "i", JSON_EXPORT_VERSION);
     json_put_member(writer, "generator", "s", PACKAGE_STRING);
     json_put_member(writer, "image", "s", path);
-    json_put_member(writer, "unit", "s", analysis->unit);
-    json_put_member(writer, "rate", analysis->rate_known ? "f" : "n", analysis->rate);
-    json_put_member(writer, "mixed_rates", "b", ledger->mixed_rates);
-    json_put_member(writer, "total_samples", "I", json_count(analysis->total_samples));
-    json_put_member(writer, "total_time", "f", analysis->total_time);
-    json_put_member(writer, "filtered", "b", ledger->filtered);
+    json_put_member(writer, "unit", "s", costs->unit);
+    json_put_member(writer, "rate", costs->rate_known ? "f" : "n", costs->rate);
+    json_put_member(writer, "mixed_rates", "b", costs->mixed_rates);
+    json_put_member(writer, "total_samples", "I", json_count(costs->total_samples));
+    json_put_member(writer, "total_time", "f", costs_time(costs, costs->total_ticks));
+    json_put_member(writer, "filtered", "b", table->filtered);
     json_put_member(writer, "omitted_samples", "I",
-                    json_count(analysis->total_samples - ledger->samples));
-    json_put_member(writer, "calls_incomplete", "b", analysis->recording->calls_incomplete);
+                    json_count(costs->total_samples - table->samples));
+    json_put_member(writer, "calls_incomplete", "b", costs->recording->calls_incomplete);
+    json_put_member(writer, "calls_counted", "b", costs->counts_calls);
+    json_put_member(writer, "stacks", "s", costs->measured ? "measured" : "estimated");
     free(path);
+}
+
+static void put_contexts(struct json_writer *writer, const struct costs *costs)
+{
+    json_put_list(writer, "contexts");
+    for (size_t i = 0; i < costs->contexts.count; i++) {
+        const struct context *context = &costs->contexts.items[i];
+        if (context->selected)
+            json_put_item(writer, "{ss ss sI sf}", "name", context->name, "kind",
+                          context_kind_name(context->kind), "samples",
+                          json_count(nearest_count(context->samples)), "time",
+                          costs_time(costs, context->ticks));
+    }
 }
 
 static struct identity identity_of(const struct image *image, uint32_t index)
@@ -48,14 +65,16 @@ static struct identity identity_of(const struct image *image, uint32_t index)
 
 static void put_function(struct json_export *export, uint32_t index)
 {
-    const struct image *image = export->ledger.image;
-    const struct ledger_row *row = &export->ledger.rows[index];
+    const struct image *image = export->table.image;
+    const struct function_row *row = &export->table.rows[index];
+    const struct costs *costs = export->table.costs;
+    const struct graph_node *node = row->node;
     const struct function *function = &image->functions[row->function];
     char *symbol = text_printable(function->symbol);
     bool demangled = strcmp(symbol, image_name(image, row->function)) != 0;
-    struct source_line entry = ledger_source(&export->ledger, row);
+    struct source_line entry = row_source(&export->table, row);
     /* clang-format off */
-    json_put_item(&export->writer, "{sO ss* so* sO ss* so* sI sI sI sf sf sf sI sb}",
+    json_put_item(&export->writer, "{sO ss* so* sO ss* so* sI sI sI sf sf sf sI sb sI}",
                   "name", export->identities[index].name,
                   "symbol", demangled ? symbol : NULL,
                   "aliases", json_aliases(image, row->function),
@@ -63,13 +82,14 @@ static void put_function(struct json_export *export, uint32_t index)
                   "file", entry.file ? entry.file->name : NULL,
                   "line", entry.line ? json_integer(entry.line) : NULL,
                   "samples", json_count(row->samples),
-                  "calls", json_count(row->calls),
-                  "self_calls", json_count(row->self_calls),
-                  "self_time", row->self_time,
-                  "self_error", ledger_error(&export->ledger, row),
-                  "total_time", row->total_time,
-                  "cycle", json_count(ledger_cycle_number(row)),
-                  "profiler", (function->flags & FUNCTION_PROFILER) != 0);
+                  "calls", json_count(node->calls),
+                  "self_calls", json_count(node->self_calls),
+                  "self_time", costs_time(costs, node->self),
+                  "self_error", costs_time(costs, node_error(export->table.graph, node)),
+                  "total_time", costs_time(costs, node_total(node)),
+                  "cycle", json_count(row_cycle_number(row)),
+                  "profiler", (function->flags & FUNCTION_PROFILER) != 0,
+                  "code_bytes", json_count(image_code_bytes(image, row->function)));
     /* clang-format on */
     free(symbol);
 }
@@ -77,14 +97,14 @@ static void put_function(struct json_export *export, uint32_t index)
 /* Arcs are most of the file, so they share one record and their functions' strings. */
 static void put_arcs(struct json_export *export)
 {
-    const struct ledger *ledger = &export->ledger;
+    const struct function_table *table = &export->table;
     json_t *record = json_object();
-    for (size_t i = 0; i < ledger->graph->arc_count; i++) {
-        const struct arc *arc = &ledger->graph->arcs[i];
-        if (!ledger_has_arc(ledger, arc))
+    for (size_t i = 0; i < table->graph->arc_count; i++) {
+        const struct arc *arc = &table->graph->arcs[i];
+        if (!function_table_has_arc(table, arc))
             continue;
-        const struct identity *caller = &export->identities[ledger->row_of[arc->caller]];
-        const struct identity *callee = &export->identities[ledger->row_of[arc->callee]];
+        const struct identity *caller = &export->identities[table->row_of[arc->caller]];
+        const struct identity *callee = &export->identities[table->row_of[arc->callee]];
         json_object_set_nocheck(record, "caller", caller->name);
         json_object_set_nocheck(record, "callee", callee->name);
         json_object_set_new_nocheck(record, "count", json_integer(json_count(arc->count)));
@@ -92,7 +112,9 @@ static void put_arcs(struct json_export *export)
         json_object_set_new_nocheck(record, "origin", json_string_nocheck(arc_origin_name(arc)));
         json_object_set_nocheck(record, "caller_address", caller->address);
         json_object_set_nocheck(record, "callee_address", callee->address);
-        json_object_set_new_nocheck(record, "time", json_real(ledger_arc_time(ledger, arc)));
+        json_object_set_new_nocheck(
+            record, "time",
+            json_real(costs_time(table->costs, graph_arc_total(table->graph, arc))));
         json_put_record(&export->writer, record);
     }
     json_decref(record);
@@ -101,27 +123,28 @@ static void put_arcs(struct json_export *export)
 static struct error *write_json(struct report_context *context, struct output *output)
 {
     struct json_export export = {.writer = {.output = output}};
-    const struct ledger *ledger = &export.ledger;
-    ledger_init(&export.ledger, context->graph, context->options->show_unused);
-    export.identities = NEW_ARRAY(struct identity, ledger->row_count);
+    const struct function_table *table = &export.table;
+    function_table_init(&export.table, context->graph, context->options->show_unused);
+    export.identities = NEW_ARRAY(struct identity, table->row_count);
 
-    put_summary(&export.writer, ledger);
+    put_summary(&export.writer, table);
     json_put_notices(&export.writer, context->notices);
+    put_contexts(&export.writer, context->costs);
     json_put_list(&export.writer, "functions");
-    for (uint32_t i = 0; i < ledger->row_count; i++) {
-        export.identities[i] = identity_of(ledger->image, ledger->rows[i].function);
+    for (uint32_t i = 0; i < table->row_count; i++) {
+        export.identities[i] = identity_of(table->image, table->rows[i].function);
         put_function(&export, i);
     }
     json_put_list(&export.writer, "arcs");
     put_arcs(&export);
     json_put_end(&export.writer);
 
-    for (uint32_t i = 0; i < ledger->row_count; i++) {
+    for (uint32_t i = 0; i < table->row_count; i++) {
         json_decref(export.identities[i].name);
         json_decref(export.identities[i].address);
     }
     free(export.identities);
-    ledger_deinit(&export.ledger);
+    function_table_deinit(&export.table);
     return NULL;
 }
 

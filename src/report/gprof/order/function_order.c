@@ -43,18 +43,18 @@ static struct error *write_function_order(struct report_context *context, struct
 {
     const struct graph *graph = context->graph;
     struct placement placement;
-    placement_init(&placement, graph->node_count);
+    placement_init(&placement, graph->function_count);
     add_links(&placement, graph);
     size_t called_count = 0;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
+    for (uint32_t node = 0; node < graph->function_count; node++) {
         placement.taken[node] = graph->nodes[node].calls == 0 || !is_linked_in(context, node);
         called_count += !placement.taken[node];
     }
     add_hubs(&placement, called_count);
     placement_add_chains(&placement);
-    for (uint32_t node = 0; node < graph->node_count; node++)
+    for (uint32_t node = 0; node < graph->function_count; node++)
         placement_add(&placement, node);
-    for (uint32_t node = 0; node < graph->node_count; node++)
+    for (uint32_t node = 0; node < graph->function_count; node++)
         if (graph->nodes[node].calls == 0 && is_linked_in(context, node))
             *ARRAY_PUSH(&placement.order) = node;
 

@@ -1,18 +1,17 @@
 #include "src/report/gprof/source/annotation.h"
 
 #include "nios-gprof/base/text.h"
+#include "nios-gprof/program/hooks.h"
 #include "src/report/gprof/ranking.h"
-
-#include <math.h>
 
 enum { MARGIN = 16 };
 #define UNCOUNTED UINT64_MAX
 
 struct line {
     uint32_t number;
-    uint64_t calls;
-    double samples, time;
-    bool executable;
+    uint64_t calls; /* with a trace, how often it ran */
+    double samples, ticks;
+    bool executable, split;
     /* In `notes`: the samples, then the counts. Either may be empty. */
     size_t samples_start, counts_start, end;
 };
@@ -27,19 +26,23 @@ struct annotator {
 
 bool ran_uncounted(const struct report_context *context, uint32_t function)
 {
-    const struct graph *graph = context->graph;
-    if (graph->nodes[function].calls > 0)
-        return false;
-    for (uint32_t out = graph->first_out[function]; out < graph->first_out[function + 1]; out++)
-        if (graph->arcs[out].count > 0)
-            return true;
-    return context->analysis->samples[function] > 0;
+    return context->graph->nodes[function].calls == 0 && graph_saw_run(context->graph, function);
 }
 
-/* A bin that several lines share leaves each a fraction. */
-static void put_samples(struct output *output, double samples, int width)
+static bool has_counts(const struct costs *costs)
 {
-    put_fixed(output, samples, width, fabs(samples - round(samples)) < 1e-6 ? 0 : 1);
+    return costs->counts_calls || costs->recording->blocks.count > 0;
+}
+
+/* Whether a function that has no calls is known to have had none. Where the code does not show who
+   calls mcount, whatever counted the others is taken to have watched it too. */
+static bool was_watched(const struct report_context *context, uint32_t function)
+{
+    const struct image *image = context->image;
+    return has_counts(context->costs) && !context->recording->calls_incomplete &&
+           !ran_uncounted(context, function) &&
+           (!image->isa || !image_has_hook(image) ||
+            function_calls_hook(image, context->costs->calls, function));
 }
 
 /* The counts of one line, as "3,120". */
@@ -70,13 +73,17 @@ static void note_counts(struct annotator *annotator, const struct line *line,
     struct counts counts = {.start = annotator->notes.used};
     bool has_entry = false, uncounted = false, starts_block = false;
     for (const struct execution *each = first; each < end; each++) {
-        has_entry |= each->kind == EXECUTION_ENTRY;
-        uncounted |= each->kind == EXECUTION_ENTRY && ran_uncounted(context, each->place.function);
+        has_entry |= each->kind == EXECUTION_ENTRY &&
+                     (has_counts(context->costs) || ran_uncounted(context, each->place.function));
+        uncounted |= each->kind == EXECUTION_ENTRY && !was_watched(context, each->place.function);
         starts_block |= each->kind == EXECUTION_BLOCK && each->address == first->address;
     }
-    if (has_entry)
+    if (context->costs->exact)
+        note_count(annotator, &counts, line->calls);
+    else if (has_entry)
         note_count(annotator, &counts, line->calls == 0 && uncounted ? UNCOUNTED : line->calls);
-    else if (context->options->all_lines && line->executable && !starts_block)
+    else if (context->options->all_lines && has_counts(context->costs) && line->executable &&
+             !starts_block)
         note_count(annotator, &counts, annotator->running_count);
     for (const struct execution *each = first; each < end; each++)
         if (each->kind == EXECUTION_BLOCK)
@@ -93,15 +100,20 @@ static void note_counts(struct annotator *annotator, const struct line *line,
 static void add_line(struct annotator *annotator, const struct execution *first,
                      const struct execution *end)
 {
+    enum execution_kind counted =
+        annotator->context->costs->exact ? EXECUTION_SAMPLES : EXECUTION_ENTRY;
     struct line line = {.number = first->place.line, .samples_start = annotator->notes.used};
     for (const struct execution *each = first; each < end; each++) {
-        line.calls += each->kind == EXECUTION_ENTRY ? each->count : 0;
+        line.calls += each->kind == counted ? each->count : 0;
+        line.split |= each->split;
         line.samples += each->samples;
-        line.time += each->time;
+        line.ticks += each->ticks;
         line.executable |= each->kind != EXECUTION_SAMPLES;
     }
     if (line.samples > 0)
         put_samples(&annotator->notes, line.samples, 0);
+    if (line.split)
+        put_char(&annotator->notes, '~');
     line.counts_start = annotator->notes.used;
     note_counts(annotator, &line, first, end);
     line.end = annotator->notes.used;
@@ -176,7 +188,7 @@ static struct ranked *top_lines(const struct annotator *annotator, bool by_time,
     *count = 0;
     for (size_t i = 0; i < annotator->lines.count; i++) {
         const struct line *line = &annotator->lines.items[i];
-        uint64_t key = by_time ? time_key(line->time) : line->calls;
+        uint64_t key = by_time ? time_key(line->ticks) : line->calls;
         if (key > 0)
             order[(*count)++] = (struct ranked){.key = ~key, .item = i};
     }
@@ -214,8 +226,8 @@ static void put_hot_lines(struct output *output, const struct annotator *annotat
         put_uint(output, line->number, 9);
         put_char(output, ' ');
         put_samples(output, line->samples, 10);
-        put_fixed(output, 100 * line->time / context->analysis->total_time, 11, 2);
-        put_char(output, '\n');
+        put_fixed(output, graph_percent(context->graph, line->ticks), 11, 2);
+        put_string(output, line->split ? " ~\n" : "\n");
     }
     free(order);
 }
@@ -227,7 +239,9 @@ static void put_summary(struct output *output, const struct annotator *annotator
     for (size_t i = 0; i < annotator->lines.count; i++) {
         const struct line *line = &annotator->lines.items[i];
         executable += line->executable;
-        counted += line->end > line->counts_start;
+        /* GNU gprof counts the lines that it marks as never run, too. */
+        counted +=
+            annotator->context->costs->exact ? line->calls > 0 : line->end > line->counts_start;
         calls += line->calls;
     }
     put_format(output,
@@ -254,10 +268,12 @@ void write_annotated_file(struct output *output, const struct report_context *co
     }
     put_listing(output, &annotator, text);
     if (context->options->table_length > 0) {
-        put_top_lines(output, &annotator);
+        if (has_counts(context->costs))
+            put_top_lines(output, &annotator);
         put_hot_lines(output, &annotator);
     }
-    put_summary(output, &annotator);
+    if (has_counts(context->costs))
+        put_summary(output, &annotator);
     output_discard(&annotator.notes);
     free(annotator.lines.items);
 }

@@ -26,7 +26,7 @@ static struct error *write_counts(struct report_context *context, struct output 
 {
     struct executions executions;
     executions_init(&executions, context, FILTER_COUNTS,
-                    context->options->show_unused ? WITH_UNUSED : 0);
+                    context->options->show_unused ? WITH_UNCALLED : 0);
     const struct execution *items = executions.items;
     size_t lineless = 0, before = 0;
     while (lineless < executions.count && !items[lineless].place.file)

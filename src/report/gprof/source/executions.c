@@ -1,5 +1,6 @@
 #include "src/report/gprof/source/executions.h"
 
+#include "nios-gprof/view/line_times.h"
 #include "src/report/gprof/ranking.h"
 
 struct collector {
@@ -8,23 +9,21 @@ struct collector {
     enum filter filter;
 };
 
-uint64_t *entry_counts(const struct report_context *context)
+uint64_t entry_count(const struct report_context *context, uint32_t function)
 {
-    const struct analysis *analysis = context->analysis;
-    uint64_t *counts = NEW_ARRAY(uint64_t, context->graph->node_count);
-    for (uint32_t node = 0; node < context->graph->node_count; node++)
-        counts[node] = context->graph->nodes[node].calls;
-    for (size_t i = 0; context->options->by_line && i < analysis->sites.count; i++) {
-        const struct site_arc *site = &analysis->sites.items[i];
-        uint32_t function = site->arc.callee;
-        if (site->arc.caller != function || context->graph->nodes[function].self_calls == 0)
-            continue;
+    const struct graph_node *node = &context->graph->nodes[function];
+    if (!context->options->by_line || node->self_calls == 0)
+        return node->calls;
+    uint64_t calls = node->calls;
+    size_t count;
+    const struct site_arc *sites =
+        costs_sites(context->costs, &(struct arc){.caller = function, .callee = function}, &count);
+    struct place entry = place_of_entry(context->image, function);
+    for (const struct site_arc *site = sites; site < sites + count; site++) {
         struct place caller = place_at(context->image, function, site->address, NULL);
-        struct place entry = place_of_entry(context->image, function);
-        if (place_line_key(&caller) != place_line_key(&entry))
-            counts[function] += site->arc.count;
+        calls += place_line_key(&caller) != place_line_key(&entry) ? site->arc.count : 0;
     }
-    return counts;
+    return calls;
 }
 
 static void add(const struct collector *collector, struct execution execution)
@@ -36,28 +35,26 @@ static void add(const struct collector *collector, struct execution execution)
         *ARRAY_PUSH(collector->executions) = execution;
 }
 
-static void add_functions(const struct collector *collector, bool with_unused)
+static void add_functions(const struct collector *collector, bool with_unused, bool every_line)
 {
     const struct report_context *context = collector->context;
-    uint64_t *counts = entry_counts(context);
     struct places places = {0};
-    for (uint32_t function = 0; function < context->graph->node_count; function++) {
-        if (counts[function] == 0 &&
-            !(with_unused && is_listed_when_unused(context->graph, function)))
+    for (uint32_t function = 0; function < context->graph->function_count; function++) {
+        uint64_t count = entry_count(context, function);
+        if (count == 0 && !(with_unused && is_listed_when_unused(context->graph, function)))
             continue;
         places.count = 0;
-        if (with_unused && context->options->by_line)
+        if (with_unused && (context->options->by_line || every_line))
             places_of_function(context->image, function, &places);
         else
             *ARRAY_PUSH(&places) = place_of_entry(context->image, function);
         for (size_t i = 0; i < places.count; i++)
             add(collector, (struct execution){.place = places.items[i],
                                               .address = places.items[i].address,
-                                              .count = i == 0 ? counts[function] : 0,
+                                              .count = i == 0 ? count : 0,
                                               .kind = i == 0 ? EXECUTION_ENTRY : EXECUTION_LINE});
     }
     free(places.items);
-    free(counts);
 }
 
 static void add_blocks(const struct collector *collector)
@@ -76,19 +73,19 @@ static void add_blocks(const struct collector *collector)
 
 static void add_samples(const struct collector *collector)
 {
-    const struct analysis *analysis = collector->context->analysis;
-    struct place_times times = {0};
-    for (size_t i = 0; i < analysis->spans.count; i++) {
-        times.count = 0;
-        places_of_span(analysis->image, &analysis->spans.items[i], &times);
-        for (const struct place_time *time = times.items; time < times.items + times.count; time++)
-            add(collector, (struct execution){.place = time->place,
-                                              .address = time->place.address,
-                                              .samples = time->samples,
-                                              .time = time->time,
-                                              .kind = EXECUTION_SAMPLES});
+    struct line_times lines = {0};
+    for (uint32_t function = 0; function < collector->context->graph->function_count; function++) {
+        line_times_by_line(collector->context->costs, function, &lines);
+        for (const struct line_time *line = lines.items; line < lines.items + lines.count; line++)
+            add(collector, (struct execution){.place = line->place,
+                                              .address = line->place.address,
+                                              .count = line->executions,
+                                              .samples = line->samples,
+                                              .ticks = line->ticks,
+                                              .kind = EXECUTION_SAMPLES,
+                                              .split = line->split});
     }
-    free(times.items);
+    free(lines.items);
 }
 
 static void set_line_keys(struct executions *executions)
@@ -133,7 +130,7 @@ void executions_init(struct executions *executions, struct report_context *conte
 {
     struct collector collector = {executions, context, filter};
     *executions = (struct executions){0};
-    add_functions(&collector, scope & WITH_UNUSED);
+    add_functions(&collector, scope & WITH_UNCALLED, scope & WITH_SAMPLES && context->costs->exact);
     if (wants_blocks(context))
         add_blocks(&collector);
     if (scope & WITH_SAMPLES)

@@ -131,14 +131,21 @@ static struct error *write_source(struct report_context *context, struct output 
 {
     struct executions executions;
     struct listed_files files = {0};
-    executions_init(&executions, context, FILTER_SOURCE, WITH_UNUSED | WITH_SAMPLES);
+    executions_init(&executions, context, FILTER_SOURCE, WITH_UNCALLED | WITH_SAMPLES);
     list_files(&files, context, &executions);
     if (files.count == 0) {
         bool has_lines = executions.count > 0 && executions.items[executions.count - 1].place.file;
         notice_add(context->notices, "there is no source to annotate: %s",
-                   has_lines ? "none of it ran; -z lists it all the same"
+                   has_lines ? "none of it was seen to run; -z lists it all the same"
                              : "the code has no line numbers; build it with -g");
     }
+    double split = 0;
+    for (size_t i = 0; i < executions.count; i++)
+        split += executions.items[i].split && executions.items[i].place.file
+                     ? executions.items[i].ticks
+                     : 0;
+    if (split > 0)
+        notice_split_lines(context, costs_percent(context->costs, split));
     struct error *error = write_files(context, output, &files);
     free(files.items);
     free(executions.items);

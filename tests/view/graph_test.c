@@ -7,9 +7,10 @@
 /* A graph needs no more of an image than its functions. */
 struct fixture {
     struct image image;
-    struct analysis analysis;
+    struct costs costs;
     struct selection *selection;
     struct graph graph;
+    bool as_recorded;
 };
 
 static void start(struct fixture *fixture, uint32_t function_count)
@@ -17,31 +18,32 @@ static void start(struct fixture *fixture, uint32_t function_count)
     *fixture = (struct fixture){
         .image = {.functions = NEW_ZEROED(struct function, function_count),
                   .function_count = function_count},
-        .analysis = {.image = &fixture->image,
-                     .rate = 100,
-                     .samples = NEW_ZEROED(double, function_count),
-                     .time = NEW_ZEROED(double, function_count)},
+        .costs = {.image = &fixture->image, .first_span = NEW_ZEROED(uint32_t, function_count + 1)},
     };
 }
 
+/* To be called in order of function. */
 static void sample(struct fixture *fixture, uint32_t function, double count)
 {
-    fixture->analysis.samples[function] = count;
-    fixture->analysis.time[function] = count / fixture->analysis.rate;
-    fixture->analysis.total_time += fixture->analysis.time[function];
+    *ARRAY_PUSH(&fixture->costs.spans) =
+        (struct span){.samples = count, .ticks = count, .function = function};
+    fixture->costs.first_span[function + 1]++;
+    fixture->costs.total_ticks += count;
 }
 
 /* To be called in order of caller, then callee. */
 static void call(struct fixture *fixture, uint32_t caller, uint32_t callee, uint64_t count)
 {
-    *ARRAY_PUSH(&fixture->analysis.arcs) =
+    *ARRAY_PUSH(&fixture->costs.arcs) =
         (struct arc){.count = count, .caller = caller, .callee = callee, .rank = callee};
 }
 
 static const struct graph *build(struct fixture *fixture)
 {
     assert_succeeds(selection_create(&fixture->selection, &fixture->image, NULL, 0));
-    graph_init(&fixture->graph, &fixture->analysis, fixture->selection);
+    for (uint32_t i = 0; i < fixture->image.function_count; i++)
+        fixture->costs.first_span[i + 1] += fixture->costs.first_span[i];
+    graph_init(&fixture->graph, &fixture->costs, fixture->selection, fixture->as_recorded);
     return &fixture->graph;
 }
 
@@ -49,9 +51,9 @@ static void finish(struct fixture *fixture)
 {
     graph_deinit(&fixture->graph);
     selection_destroy(fixture->selection);
-    free(fixture->analysis.arcs.items);
-    free(fixture->analysis.samples);
-    free(fixture->analysis.time);
+    free(fixture->costs.arcs.items);
+    free(fixture->costs.spans.items);
+    free(fixture->costs.first_span);
     free(fixture->image.functions);
 }
 
@@ -72,11 +74,11 @@ TEST(callers_share_a_callee_by_their_calls)
     assert_int_equal(graph->cycle_count, 0);
     assert_int_equal(graph->nodes[2].calls, 4);
     assert_int_equal(graph->nodes[2].self_calls, UINT64_C(1) << 40);
-    assert_near(graph->nodes[0].child_time, 3);
-    assert_near(graph->nodes[1].child_time, 9);
-    assert_near(graph_arc_time(graph, &graph->arcs[1]).self, 3);
-    assert_near(graph_arc_time(graph, &graph->arcs[1]).children, 6);
-    assert_near(graph_arc_time(graph, &graph->arcs[2]).self, 0);
+    assert_near(graph->nodes[0].children, 300);
+    assert_near(graph->nodes[1].children, 900);
+    assert_near(graph->arc_times[1].self, 300);
+    assert_near(graph->arc_times[1].children, 600);
+    assert_near(graph->arc_times[2].self, 0);
     finish(&fixture);
 }
 
@@ -84,6 +86,7 @@ TEST(a_cycle_is_one_callee)
 {
     struct fixture fixture;
     start(&fixture, 5);
+    fixture.as_recorded = true;
     call(&fixture, 0, 2, 1);
     call(&fixture, 1, 3, 4);
     call(&fixture, 2, 3, 20);
@@ -95,13 +98,13 @@ TEST(a_cycle_is_one_callee)
     const struct graph *graph = build(&fixture);
 
     assert_int_equal(graph->cycle_count, 1);
-    assert_int_equal(graph->cycles[0].calls, 5);
-    assert_int_equal(graph->cycles[0].internal_calls, 50);
-    assert_near(graph->cycles[0].self_time, 5);
-    assert_near(graph->cycles[0].child_time, 5);
-    assert_near(graph->nodes[0].child_time, 2);
-    assert_near(graph->nodes[1].child_time, 8);
-    assert_near(graph->nodes[2].child_time, 0);
+    assert_int_equal(graph->nodes[5].calls, 5);
+    assert_int_equal(graph->nodes[5].self_calls, 50);
+    assert_near(graph->nodes[5].self, 500);
+    assert_near(graph->nodes[5].children, 500);
+    assert_near(graph->nodes[0].children, 200);
+    assert_near(graph->nodes[1].children, 800);
+    assert_near(graph->nodes[2].children, 0);
     finish(&fixture);
 }
 
@@ -115,9 +118,9 @@ TEST(the_profilers_time_is_not_inherited)
     sample(&fixture, 1, 300);
     const struct graph *graph = build(&fixture);
 
-    assert_near(graph->nodes[0].child_time, 0);
-    assert_near(graph->nodes[1].self_time, 3);
-    assert_near(graph->counted_ticks, 100);
+    assert_near(graph->nodes[0].children, 0);
+    assert_near(graph->nodes[1].self, 300);
+    assert_near(graph->total, 100);
     finish(&fixture);
 }
 
@@ -154,10 +157,10 @@ static const struct graph *build_chain(struct fixture *fixture, bool closed)
 TEST(depth_costs_no_stack)
 {
     struct fixture fixture;
-    assert_near(build_chain(&fixture, false)->nodes[0].child_time, 1);
+    assert_near(build_chain(&fixture, false)->nodes[0].children, 100);
     finish(&fixture);
-    assert_near(build_chain(&fixture, true)->nodes[0].child_time, 1);
-    assert_int_equal(fixture.graph.cycles[0].member_count, DEEP - 1);
+    assert_near(build_chain(&fixture, true)->nodes[0].children, 100);
+    assert_int_equal(graph_member_count(&fixture.graph, 0), DEEP - 1);
     finish(&fixture);
 }
 
@@ -186,10 +189,10 @@ static void call_at_random(struct fixture *fixture, uint64_t *seed, uint32_t rea
 static double time_of_roots(const struct graph *graph)
 {
     double time = 0;
-    for (uint32_t i = 0; i < graph->node_count; i++) {
+    for (uint32_t i = 0; i < graph->function_count; i++) {
         const struct graph_node *node = &graph->nodes[i];
-        if ((node->cycle == NO_INDEX ? node->calls : graph->cycles[node->cycle].calls) == 0)
-            time += node->self_time + node->child_time;
+        if (graph->nodes[graph_group(graph, i)].calls == 0)
+            time += node->self + node->children;
     }
     return time;
 }
@@ -213,7 +216,7 @@ TEST(cycles_are_mutual_reach_and_all_time_arrives_at_the_roots)
                 assert_true(!together || reaches[b] >> a & 1);
             }
         }
-        assert_near(time_of_roots(graph), fixture.analysis.total_time);
+        assert_near(time_of_roots(graph), fixture.costs.total_ticks);
         finish(&fixture);
     }
 }
