@@ -54,10 +54,12 @@ static struct error *check_for_lost_arcs(struct reading *reading, const struct r
     if (function == NO_INDEX)
         return NULL;
     return reading_damage(
-        reading, error_create("%s:%" PRIu32 ": the dump up to here has no call to %s, although "
-                              "that ran and calls mcount; the dump was cut off, or lost a line",
-                              reading->input->name, reading->lines.number,
-                              image_name(options->image, function)));
+        reading,
+        error_create("%s:%" PRIu32 ": the dump up to here has no call to %s, although "
+                     "that ran and calls mcount; it was cut off or lost a line, or the image is "
+                     "another build",
+                     reading->input->name, reading->lines.number,
+                     image_name(options->image, function)));
 }
 
 static struct error *check_dump(struct reading *reading, struct recording *dump)

@@ -122,7 +122,7 @@ def report(tool: str, folder: pathlib.Path,
     run = subprocess.run([tool, "--export=json", image, "profile"], cwd=folder, text=True,
                          capture_output=True)
     if run.returncode:
-        assert "does not belong" in run.stderr, run.stderr
+        assert "does not belong" in run.stderr or "another build" in run.stderr, run.stderr
         return None
     arcs = subprocess.run([tool, "--dump-arcs", image, "profile"], cwd=folder, text=True,
                           capture_output=True, check=True).stdout

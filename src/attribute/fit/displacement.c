@@ -25,6 +25,21 @@ static bool all_callees_fit(const struct findings *findings)
            !found_another_end(findings);
 }
 
+struct span {
+    uint64_t start, end;
+};
+
+static struct span span_of_code(const struct image *image)
+{
+    struct span code = {UINT64_MAX, 0};
+    for (size_t i = 0; i < image->section_count; i++)
+        if (image->sections[i].executable) {
+            code.start = MIN(code.start, image->sections[i].address);
+            code.end = MAX(code.end, image->sections[i].address + image->sections[i].size);
+        }
+    return code;
+}
+
 static bool prove_by_end_symbol(const struct pairing *pairing, uint64_t *offset)
 {
     struct findings unshifted = pairing_examine(pairing, 0);
@@ -36,7 +51,7 @@ static bool prove_by_end_symbol(const struct pairing *pairing, uint64_t *offset)
     const struct image *image = pairing->image;
     uint64_t low = pairing->recording->histograms.items[0].low - *offset;
     bool starts_with_code =
-        low <= image->extents[0].start || image_function_entered_at(image, low) != NO_INDEX;
+        low <= span_of_code(image).start || image_function_entered_at(image, low) != NO_INDEX;
     return all_callees_fit(&shifted) &&
            (pairing->selves.count > 0 || (*offset % PAGE_BYTES == 0 && starts_with_code));
 }
@@ -128,9 +143,8 @@ static bool prove_by_zero_start(const struct pairing *pairing, uint64_t *offset)
 /* A shift by a few slots, within the code, is likelier a stale build whose first function grew. */
 static bool moved_clear(const struct pairing *pairing, uint64_t offset)
 {
-    const struct image *image = pairing->image;
-    uint64_t code_bytes = image->extents[image->extent_count - 1].end - image->extents[0].start;
-    return MIN(offset, -offset) >= MIN(code_bytes, PAGE_BYTES);
+    struct span code = span_of_code(pairing->image);
+    return MIN(offset, -offset) >= MIN(code.end - code.start, PAGE_BYTES);
 }
 
 bool prove_load_offset(const struct pairing *pairing, uint64_t *offset)

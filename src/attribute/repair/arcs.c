@@ -37,16 +37,22 @@ static void add_as_recorded(struct arc_maker *maker)
 /* A function that was inlined after it got its call to mcount, as with clang -flto, still makes
    that call, with the return address of the function that it now lies in. So it shows as a second
    record of that callee, at a later call to mcount, and is no call of it. */
-static bool is_inlined_entry(const struct arc_maker *maker, const struct call_record *before,
-                             const struct call_record *record)
+static bool is_inlined_entry(const struct arc_maker *maker, const struct call_record *record)
 {
     const struct image *image = maker->image;
-    if (before->callee != record->callee || image->stripped)
+    uint32_t extent = image_extent_at(image, record->self);
+    if (extent == NO_INDEX || image->stripped)
         return false;
-    const struct static_call *first = hook_call_at(image, maker->calls, before->self);
+    if (image->extents[extent].is_cold)
+        return hook_call_at(image, maker->calls, record->self);
+    if (maker->records.count == 0)
+        return false;
+    uint64_t before = maker->records.items[maker->records.count - 1].self;
+    if (image_extent_at(image, before) != extent)
+        return false;
+    const struct static_call *first = hook_call_at(image, maker->calls, before);
     const struct static_call *second = hook_call_at(image, maker->calls, record->self);
-    return first && second && first != second &&
-           image_extent_at(image, before->self) == image_extent_at(image, record->self);
+    return first && second && first < second;
 }
 
 /* Looks up the records from `first` on that share its caller address. Returns the one after. */
@@ -61,8 +67,7 @@ static size_t gather_group(struct arc_maker *maker, size_t first)
          end++) {
         uint64_t self = code_address(image, arcs[end].self);
         struct call_record record = {self, arcs[end].count, image_function_at(image, self), end};
-        if (end == first ||
-            !is_inlined_entry(maker, &maker->records.items[maker->records.count - 1], &record))
+        if (!is_inlined_entry(maker, &record))
             *ARRAY_PUSH(&maker->records) = record;
     }
     return end;
@@ -87,6 +92,8 @@ static void add_repaired(struct arc_maker *maker)
         next = gather_group(maker, next);
         group.records = maker->records.items;
         group.count = maker->records.count;
+        if (group.count == 0)
+            continue;
         site_finder_search(&finder, &group);
         routed.count = 0;
         route_group(&graph, &group, &routed);

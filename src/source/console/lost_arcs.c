@@ -1,7 +1,6 @@
 #include "src/source/console/lost_arcs.h"
 
 #include "nios-gprof/program/hooks.h"
-#include "nios-gprof/program/pointer_targets.h"
 
 /* A caller's address may be rounded down by this much, and so lie before its function. */
 enum { WIDEST_BUCKET = 16 };
@@ -42,32 +41,25 @@ static void note_activity(struct activity *activity, const struct recording *dum
 }
 
 /* A function may have been running before profiling began, or be entered from outside the range or
-   by an interrupt. Not so if only the code calls it, and from where the profiler was watching. */
+   by an interrupt. So only one that is called from where the profiler was watching counts. */
 static uint32_t find_missing_callee(const struct activity *activity, const struct image *image,
                                     struct call_index *calls)
 {
-    bool *pointer_targets = NULL;
-    uint32_t missing = NO_INDEX;
-    for (uint32_t extent = 0; extent < image->extent_count && missing == NO_INDEX; extent++) {
+    for (uint32_t extent = 0; extent < image->extent_count; extent++) {
         uint32_t caller = image->extents[extent].function;
         if (!activity->entered[caller] && !activity->watched_after[caller])
             continue;
         struct static_calls made = call_index_of_extent(calls, extent);
-        for (size_t i = 0; i < made.count && missing == NO_INDEX; i++) {
+        for (size_t i = 0; i < made.count; i++) {
             uint32_t callee = made.items[i].callee;
             bool watched = activity->entered[caller] ||
                            made.items[i].address >= activity->watched_after[caller];
-            if (!watched || callee == caller || !activity->ran[callee] ||
-                activity->entered[callee] || !function_calls_hook(image, calls, callee))
-                continue;
-            if (!pointer_targets)
-                pointer_targets = find_pointer_targets(image, calls, activity->entered);
-            if (!pointer_targets[callee])
-                missing = callee;
+            if (watched && callee != caller && activity->ran[callee] &&
+                !activity->entered[callee] && function_calls_hook(image, calls, callee))
+                return callee;
         }
     }
-    free(pointer_targets);
-    return missing;
+    return NO_INDEX;
 }
 
 uint32_t find_function_with_lost_arcs(const struct recording *dump, const struct image *image,
