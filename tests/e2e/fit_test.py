@@ -1,6 +1,7 @@
 """A profile of another build is refused; one that is only displaced is put in place."""
 import firmware
 import harness
+import profile_forms as forms
 from firmware import Program
 
 FUNCTIONS = {"main": "pg; call parse; call emit; call flush; ret",
@@ -69,6 +70,91 @@ class Fit(firmware.TestCase):
             with self.subTest(image):
                 self.assertIn("does not belong",
                               self.refusal(ZOO / image / "program", ZOO / profile))
+
+    def test_calls_that_moved_within_the_last_function(self):
+        leaves = {name: body for name, body in FUNCTIONS.items() if name != "main"}
+        ran = Program({**leaves, "main": "pg; call parse; call emit;" + "nop;" * 9
+                                         + "call flush;" + "nop;" * 8 + "ret"})
+        image = Program({**leaves, "main": "pg; call parse; call emit;" + "nop;" * 3
+                                           + "call flush;" + "nop;" * 14 + "ret"})
+        self.assertEqual(self.arcs(*self.pair(ran, ran)), TRUTH)
+        message = self.refusal(*self.pair(image, ran))
+        self.assertRegex(message, "no call to flush at 0x.* in main")
+        self.assertNotIn("--load-offset", message)
+
+    def test_functions_of_one_size_that_changed_places(self):
+        same = "pg; nop; ret"
+        main = "pg; call parse; nop; nop; nop; nop; call emit; nop; nop; nop; nop; call flush; ret"
+        ran = Program({"main": main, "parse": same, "emit": same, "flush": same})
+        image = Program({"main": main, "parse": same, "flush": same, "emit": same})
+        self.assertEqual(self.arcs(*self.pair(ran, ran)), TRUTH)
+        self.assertIn("call sites checked have moved", self.refusal(*self.pair(image, ran)))
+
+    def test_library_that_moved_after_all_instrumented_code(self):
+        def with_library(size):
+            return Program({**FUNCTIONS, "library": "nop;" * size + "ret"})
+
+        ran = with_library(100)
+        self.assertEqual(self.arcs(*self.pair(ran, ran)), TRUTH)
+        for size in 40, 160:
+            self.assertIn("range ends at", self.refusal(*self.pair(with_library(size), ran)))
+
+    def test_range_that_was_chosen_by_hand(self):
+        program = Program(FUNCTIONS)
+        records = program.records({(program.back("main", "call emit"), "emit"): 2})
+        for high in program.entry["flush"], 0x401100, 0x420000, 0x401000 + 4 * 300:
+            self.run_program(*self.files(program.elf, [harness.histogram(0x401000, high)], records))
+
+    def test_range_without_arcs_that_fits_neither_end(self):
+        program = Program(FUNCTIONS)
+        low, high = program.entry["parse"] + 11, program.entry["emit"] + 33
+        self.assertIn("neither starts nor ends",
+                      self.refusal(*self.files(program.elf, [harness.histogram(low, high)])))
+        self.run_program(*self.files(program.elf, [harness.histogram(0x401000, high)]))
+        from_openocd = harness.gmon([harness.histogram(low, high, width=2)])
+        self.run_program("image", self.write("gmon.out", from_openocd))
+
+    def test_profile_that_counts_from_the_start_of_the_code(self):
+        files = self.pair(Program(FUNCTIONS, base=0x8804018), Program(FUNCTIONS, base=0))
+        self.assertEqual(self.arcs(*files), TRUTH)
+        self.assertEqual(self.flat(*files)["emit"].self, 1)
+
+    def test_callee_in_ram_that_was_cut_to_24_bits(self):
+        program = Program(FUNCTIONS)
+        program.elf.section(".ram", 0x20401030)
+        distance = program.entry["mcount"] - 0x20401035
+        program.elf.function("in_ram",
+                             b"\xe8" + distance.to_bytes(4, "little", signed=True) + b"\xc3")
+        site = program.back("main", "call emit")
+        files = self.files(program.elf, arcs=[*program.records({(site, "emit"): 2}),
+                                              (site, 0x401035, 7)])
+        self.assertEqual(self.arcs(*files), {("main", "emit"): 2, ("main", "in_ram"): 7})
+        self.assertIn("restored", self.run_program(*files).stderr)
+
+    def test_one_stray_callee_among_many(self):
+        names = [f"f{number}" for number in range(40)]
+        program = Program({"main": "call*;" + "".join(f"call {name};" for name in names) + "ret",
+                           **dict.fromkeys(names, "pg;" + "nop;" * 20 + "ret")})
+        records = program.records({(program.back("main", f"call {name}"), name): 1
+                                   for name in names})
+        stray = program.entry["f9"] + 15
+        files = self.files(program.elf, arcs=[*records, (program.back("main", "call*"), stray, 5)])
+        self.assertEqual(self.arcs(*files), {("main", "<unknown>"): 5,
+                                             **{("main", name): 1 for name in names}})
+        self.assertIn("1 stray arc", self.run_program(*files).stderr)
+        records[9] = (records[9][0], stray, 1)
+        self.assertIn("does not belong", self.refusal(*self.files(program.elf, arcs=records)))
+
+    def test_runtime_whose_every_call_site_has_moved(self):
+        ran = Program({"leaf": "pg; ret", "main": "pg;" + "nop;" * 9 + "call leaf; ret"})
+        image = Program({"leaf": "pg; ret", "main": "pg; call leaf;" + "nop;" * 9 + "ret"})
+        profile = forms.Profile(*ran.histogram()[:3],
+                                ran.records({(ran.back("main", "call leaf"), "leaf"): 1}), bits=64)
+        self.write("image", image.elf)
+        self.run_program("image", self.write("generated", b"".join(profile.tagged())))
+        self.assertIn("call sites checked have moved",
+                      self.refusal("image", self.write("log",
+                                                       forms.nios_console(profile.tagged()))))
 
     def test_swapped_arguments(self):
         image, profile = self.pair(Program(FUNCTIONS), Program(FUNCTIONS))

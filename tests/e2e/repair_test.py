@@ -33,6 +33,39 @@ class CallSites(firmware.TestCase):
         self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)),
                          {("main", "wrapper"): 3, ("wrapper", "heavy"): 3, ("main", "other"): 2})
 
+    def test_call_itself_is_not_taken_for_the_return_of_the_one_before(self):
+        program = Program({"main": "nop; call other; call wrapper; ret", "heavy": "pg; ret",
+                           "wrapper": "pg; jmp heavy", "other": "pg; ret"})
+        second = program.back("main", "call other")
+        records = program.records({(second - 5, "other"): 2, (second, "wrapper"): 3,
+                                   (second, "heavy"): 3})
+        self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)),
+                         {("main", "other"): 2, ("main", "wrapper"): 3, ("wrapper", "heavy"): 3})
+
+    def test_sum_of_a_runtime_that_rounds_and_one_that_does_not(self):
+        program = Program({"before": "nop;" * 19 + "ret", "main": "call leaf; ret",
+                           "leaf": "pg; ret"})
+        entries = {(program.back("main", "call leaf"), "leaf"): 4}
+        records = program.records(entries) + program.records(entries, bucket=16)
+        self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)), {("main", "leaf"): 8})
+
+    def test_return_address_that_a_kernel_made_up_is_no_caller(self):
+        for last, offset in ("ret", 0), ("ret", 2), ("ret", 4), ("call panic", 0):
+            program = Program({"before": f"nop; nop; {last}", "catcher": "nop;" * 9 + "call panic",
+                               "task": "pg; call leaf; ret", "leaf": "pg; ret", "panic": "ret"})
+            records = program.records({(program.entry["catcher"] + offset, "task"): 1,
+                                       (program.back("task", "call leaf"), "leaf"): 6})
+            self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)),
+                             {("<unknown>", "task"): 1, ("task", "leaf"): 6})
+
+    def test_mcount_call_of_an_inlined_function_is_no_call_of_its_host(self):
+        program = Program({"host.cold": "pg; ret", "main": "call host; ret",
+                           "host": "pg; jz host.cold; pg; ret"})
+        site = program.back("main", "call host")
+        records = [(site, program.after["host", 0], 1), (site, program.after["host", 2], 500),
+                   (site, program.after["host.cold", 0], 20)]
+        self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)), {("main", "host"): 1})
+
     def test_sum_from_gnu_gprof_names_callers_by_their_entries(self):
         program = Program({"failed": "pg; call panic", "next": "pg; call panic; ret",
                            "panic": "pg; ret"})
@@ -128,6 +161,19 @@ class TailCalls(firmware.TestCase):
         entries = {("main", "call a"): {"a": 3, "b": 3}, ("main", "call b"): {"b": 7}}
         self.assertEqual(self.repaired(program, entries, bucket=16),
                          {("main", "a"): 3, ("a", "b"): 3, ("main", "b"): 7})
+
+    def test_chain_that_runs_in_a_cycle_began_at_least_once(self):
+        walk = ["main", "a", "d", "a", "b", "d", "b", "c"]
+        self.assertEqual(self.route({"a": "pg; jz b; jmp d", "b": "pg; jz d; jmp c",
+                                     "c": "pg; jz b; ret", "d": "pg; jz a; jmp b"},
+                                    {name: walk.count(name) for name in "abcd"}),
+                         dict.fromkeys(zip(walk, walk[1:]), 1))
+
+    def test_dispatcher_with_more_jumps_than_were_taken(self):
+        targets = {f"f{number}": "pg; ret" for number in range(50)}
+        self.assertEqual(self.route({"a": "pg;" + "".join(f"jz {name};" for name in targets)
+                                          + "ret", **targets}, {"a": 9, "f7": 2, "f41": 3}),
+                         {("main", "a"): 9, ("a", "f7"): 2, ("a", "f41"): 3})
 
     def test_long_chain(self):
         names = ["a", *(f"f{number}" for number in range(5000))]

@@ -50,7 +50,10 @@ static bool found_way_to(const struct pairing *pairing, const struct site_finder
 static bool is_explained(const struct pairing *pairing, struct site_finder *finder, uint64_t from,
                          uint32_t callee)
 {
-    site_finder_scan(finder, from, finder->bucket_bytes + STEP_BACK_BYTES, false);
+    site_finder_scan(
+        finder, from,
+        MAX(finder->bucket_bytes + STEP_BACK_BYTES, site_finder_widest_bucket(finder, from)),
+        false);
     if (found_way_to(pairing, finder, callee))
         return true;
     site_finder_scan(finder, from, finder->bucket_bytes, true);
@@ -81,7 +84,8 @@ char *reason_from_call_sites(const struct pairing *pairing)
         return NULL;
     struct site_finder finder;
     site_finder_init(&finder, image, pairing->calls, recording);
-    size_t explained = 0, moved = 0, step = recording->arcs.count / MOST_SITES_CHECKED + 1;
+    size_t explained = 0, moved = 0, at_other_calls = 0;
+    size_t step = recording->arcs.count / MOST_SITES_CHECKED + 1;
     struct site example = {0};
     for (size_t i = 0; i < recording->arcs.count; i += step) {
         uint64_t from = code_address(image, recording->arcs.items[i].from);
@@ -89,15 +93,21 @@ char *reason_from_call_sites(const struct pairing *pairing)
         uint32_t callee = image_function_at(image, self);
         if (!hook_call_at(image, pairing->calls, self))
             continue;
-        if (is_explained(pairing, &finder, from, callee))
+        if (is_explained(pairing, &finder, from, callee)) {
             explained++;
-        else if (is_inside_scanned_code(&finder, from) && is_called_nearby(&finder, from, callee) &&
-                 moved++ == 0)
-            example = (struct site){from, image_function_at(image, from), callee};
+        } else if (is_inside_scanned_code(&finder, from) &&
+                   is_called_nearby(&finder, from, callee)) {
+            if (moved++ == 0)
+                example = (struct site){from, image_function_at(image, from), callee};
+            site_finder_scan(&finder, from, 1, finder.own_address);
+            at_other_calls += finder.found.count;
+        }
     }
     site_finder_deinit(&finder);
     /* A generator may hit the calls to mcount by luck, but then it misses most call sites. */
-    if (moved == 0 || (explained < moved && !recording->sources.items[0].linked_runtime))
+    bool is_real = recording->sources.items[0].linked_runtime ||
+                   2 * (explained + at_other_calls) >= explained + moved;
+    if (moved == 0 || !is_real)
         return NULL;
     return text_format("%zu of the %zu call sites checked have moved; there is no call to %s at "
                        "0x%" PRIx64 " in %s",

@@ -53,6 +53,11 @@ void site_finder_scan(struct site_finder *finder, uint64_t start, unsigned bytes
     }
 }
 
+unsigned site_finder_widest_bucket(const struct site_finder *finder, uint64_t from)
+{
+    return MAX(alignment_of(from), alignment_of(from - finder->bucket_base));
+}
+
 bool site_finder_found_call_to(const struct site_finder *finder, uint32_t callee)
 {
     for (size_t i = 0; i < finder->found.count; i++)
@@ -105,9 +110,7 @@ static void find_sites(struct site_finder *finder, const struct record_group *gr
     if (finder->found.count > 0)
         return;
 
-    /* Summed profiles may come from runtimes that differ, so one that rounds hides among others. */
-    unsigned widest = MAX(alignment_of(from), alignment_of(from - finder->bucket_base));
-    site_finder_scan(finder, from, widest, finder->own_address);
+    site_finder_scan(finder, from, site_finder_widest_bucket(finder, from), finder->own_address);
     if (!found_call_into(finder, group))
         finder->found.count = 0;
 }

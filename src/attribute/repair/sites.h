@@ -50,6 +50,9 @@ void site_finder_deinit(struct site_finder *finder);
 void site_finder_search(struct site_finder *finder, struct record_group *group);
 /* Fills `found` with the calls that lie in, or else return into, so many bytes from `start`. */
 void site_finder_scan(struct site_finder *finder, uint64_t start, unsigned bytes, bool own_address);
+/* The most that one address may have been rounded by. Summed profiles may come from runtimes that
+   differ, so one that rounds hides among others. */
+unsigned site_finder_widest_bucket(const struct site_finder *finder, uint64_t from);
 bool site_finder_found_call_to(const struct site_finder *finder, uint32_t callee);
 
 /* The function that holds a caller address as recorded, or <interrupt>. */
