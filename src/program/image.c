@@ -115,6 +115,7 @@ void image_destroy(struct image *image)
         return;
     struct image_state *state = image->state;
     probed_lines_deinit(image);
+    definition_files_destroy(state->definition_files);
     inlines_destroy(state->inlines);
     line_tables_destroy(state->line_tables);
     units_destroy(state->units);

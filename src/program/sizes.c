@@ -10,7 +10,7 @@
 struct census {
     const struct image *image;
     struct sizes *sizes;
-    struct definitions definitions;
+    struct definitions variables;
     uint32_t *function_rows; /* per function: its row plus one, or 0 */
     struct index_table files;
 };
@@ -37,17 +37,17 @@ static uint32_t file_row(struct census *census, const char *name)
     return sizes->files.count - 1;
 }
 
-/* A function's first line may be that of another, which was inlined from a header. */
 static const char *file_of(const struct census *census, const struct size_symbol *row,
                            const char *symbol_file)
 {
-    const struct definitions *all = &census->definitions;
+    const struct definitions *all = &census->variables;
     size_t index = LOWER_BOUND(all->items, all->count, address, row->address);
     struct source_line line;
-    if (row->kind != SIZE_UNNAMED && index < all->count &&
-        all->items[index].address == row->address)
+    if (row->kind == SIZE_OBJECT && index < all->count && all->items[index].address == row->address)
         return all->items[index].file->name;
-    if (row->kind == SIZE_FUNCTION && image_function_source(census->image, row->function, &line))
+    if (row->kind == SIZE_FUNCTION &&
+        ((line.file = image_function_file(census->image, row->function)) ||
+         image_function_source(census->image, row->function, &line)))
         return line.file->name;
     return symbol_file ? symbol_file : "<unknown>";
 }
@@ -179,7 +179,7 @@ void sizes_init(struct sizes *sizes, const struct image *image)
     *sizes = (struct sizes){0};
     struct census census = {.image = image,
                             .sizes = sizes,
-                            .definitions = definitions_list(image),
+                            .variables = definitions_of_variables(image),
                             .function_rows = NEW_ZEROED(uint32_t, image->function_count)};
     /* Symbols are known by address, so those of overlays go to the first section there. */
     uint64_t reached = 0;
@@ -202,7 +202,7 @@ void sizes_init(struct sizes *sizes, const struct image *image)
     }
     free(files);
     free(sections);
-    free(census.definitions.items);
+    free(census.variables.items);
     free(census.function_rows);
     index_table_deinit(&census.files);
 }

@@ -102,12 +102,13 @@ struct image_state {
 
     ARRAY(struct data_object) objects; /* without items until asked for */
 
-    /* Each is NULL until asked for, and belongs to the file of its name. */
+    /* Each is NULL until asked for, and belongs to the file that defines its type. */
     struct units *units;
     struct line_tables *line_tables;
     struct inlines *inlines;
+    struct definition_files *definition_files;
     struct source_files *source_files;
-    struct source_lines *probed_lines; /* lines.c: per extent, with items once probed */
+    struct source_lines *probed_lines; /* per extent, with items once probed */
 };
 
 #endif

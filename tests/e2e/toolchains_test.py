@@ -111,6 +111,20 @@ class Compiled(harness.TestCase):
         self.tool("gcc", "-g", "a.c", "b.c")
         self.assertEqual(self.run_program("-bz", "-p", "--no-profile").stdout.count(" hook\n"), 1)
 
+    def test_the_index_names_the_file_that_a_static_function_is_written_in(self):
+        self.write("a.h", """extern volatile int sink; static inline void put(int n) { sink = n; }
+                   __attribute__((noinline)) static void in_header(void) { sink--; }""")
+        self.write("a.c", """#include "a.h"
+                   __attribute__((noipa)) static void starts_inlined(int n) { put(n); }
+                   __attribute__((noinline)) static void same(void) { sink--; }
+                   volatile int sink; void (*volatile table[])(void) = {same, in_header};
+                   int main(int n) { starts_inlined(n); same(); in_header(); }""")
+        for flags in (["-gdwarf-4"], ["-gdwarf-5"], ["-g", "-gdwarf64"], ["-g", "-flto"]):
+            self.tool("gcc", "-O2", *flags, "a.c")
+            index = self.run_program("-bz", "-q", "--no-profile").stdout.split("Index by")[1]
+            for cell in ("starts_inlined (a.c)", "in_header (a.h)", "same (a.c)"):
+                self.assertIn(cell, index, flags)
+
     def test_lines_after_a_range_that_the_linker_zeroed(self):
         report = self.run_program("-bz", "-p", "--no-profile", "--inline-file-names",
                                   harness.TESTDATA / "images" / "zeroed-ranges.elf").stdout

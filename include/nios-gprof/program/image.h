@@ -163,5 +163,8 @@ bool image_line_at(const struct image *image, uint64_t address, struct source_li
 /* The first line of a function. Without debug information a local function still has the file
    that the symbol table names, with line 0. */
 bool image_function_source(const struct image *image, uint32_t function, struct source_line *line);
+/* The file that a function is written in, or NULL without debug information. This is much less
+   work than the above, whose line may also be of a function that was inlined from a header. */
+const struct source_file *image_function_file(const struct image *image, uint32_t function);
 
 #endif

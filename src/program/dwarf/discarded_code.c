@@ -1,8 +1,7 @@
 #include "src/program/dwarf/discarded_code.h"
 
-#include "nios-gprof/base/bytes.h"
-
 #include <dwarf.h>
+#include <string.h>
 
 bool function_was_kept(const struct image *image, Dwarf_Die *function, uint64_t entry)
 {
@@ -60,25 +59,8 @@ void zero_ranges_add(struct zero_ranges *ranges, const struct image *image, Dwar
     }
 }
 
-static struct writable_bytes table_of(Dwarf_Die *unit, struct writable_bytes tables,
-                                      bool big_endian)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word offset;
-    if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-        offset > tables.size || tables.size - offset < 12)
-        return (struct writable_bytes){0};
-    uint64_t size = load_uint(tables.bytes + offset, 4, big_endian);
-    offset += 4;
-    if (size == DWARF3_LENGTH_64_BIT) {
-        size = load_uint(tables.bytes + offset, 8, big_endian);
-        offset += 8;
-    }
-    return (struct writable_bytes){tables.bytes + offset, MIN(size, tables.size - offset)};
-}
-
-void zero_ranges_hide_rows(const struct zero_ranges *ranges, const struct image *image,
-                           Dwarf_Die *unit, struct writable_bytes line_tables)
+void zero_ranges_hide_rows(const struct zero_ranges *ranges, Dwarf_Die *unit,
+                           struct writable_bytes table)
 {
     enum { OPCODE_BYTES = 3, FAR_ADDRESS_BYTE = 0xfe };
     Dwarf_Die root;
@@ -90,7 +72,6 @@ void zero_ranges_hide_rows(const struct zero_ranges *ranges, const struct image 
     const uint8_t set_to_zero[OPCODE_BYTES + sizeof(uint64_t)] = {0, 1 + address_bytes,
                                                                   DW_LNE_set_address};
     size_t size = OPCODE_BYTES + address_bytes;
-    struct writable_bytes table = table_of(unit, line_tables, image->target.big_endian);
     ARRAY(size_t) starts = {0};
     for (uint8_t *at = table.bytes;
          at && (at = memmem(at, table.bytes + table.size - at, set_to_zero, size)); at += size)

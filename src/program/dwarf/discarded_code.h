@@ -27,9 +27,9 @@ bool function_was_kept(const struct image *image, Dwarf_Die *function, uint64_t 
 void zero_ranges_add(struct zero_ranges *ranges, const struct image *image, Dwarf_Die *unit,
                      struct range range);
 
-/* Moves the rows of the unit's discarded code far away, in our private copy of the line tables.
+/* Moves the rows of the unit's discarded code far away, in our private copy of its line table.
    That must precede decoding, as libdw sorts all rows by address and so mixes them for good. */
-void zero_ranges_hide_rows(const struct zero_ranges *ranges, const struct image *image,
-                           Dwarf_Die *unit, struct writable_bytes line_tables);
+void zero_ranges_hide_rows(const struct zero_ranges *ranges, Dwarf_Die *unit,
+                           struct writable_bytes table);
 
 #endif

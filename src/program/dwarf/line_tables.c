@@ -2,6 +2,8 @@
 
 #include "src/program/dwarf/units.h"
 
+enum { RECENT_FILES = 64 };
+
 struct line_tables {
     struct source_lines *of_unit; /* with items once decoded */
     uint32_t count;
@@ -11,12 +13,14 @@ static void decode(const struct image *image, Dwarf_Die *unit, struct source_lin
 {
     Dwarf_Lines *rows;
     Dwarf_Files *files;
-    size_t row_count, file_count;
+    size_t row_count;
     ARRAY_RESERVE(lines, 1);
-    if (dwarf_getsrclines(unit, &rows, &row_count) != 0 ||
-        dwarf_getsrcfiles(unit, &files, &file_count) != 0)
+    if (!unit_decode_rows(image, unit, &rows, &row_count, &files))
         return;
-    const struct source_file **interned = NEW_ZEROED(const struct source_file *, file_count);
+    struct {
+        size_t index;
+        const struct source_file *file;
+    } recent[RECENT_FILES] = {0}, *slot;
 
     /* Of several rows at one address, the last describes the instruction there. */
     Dwarf_Addr start = 0, end = 0;
@@ -30,12 +34,18 @@ static void decode(const struct image *image, Dwarf_Die *unit, struct source_lin
         size_t file;
         if (!previous || end <= start || dwarf_lineendsequence(previous, &ends_sequence) != 0 ||
             ends_sequence || dwarf_lineno(previous, &line) != 0 || line <= 0 ||
-            dwarf_line_file(previous, &files, &file) != 0 || file >= file_count)
+            dwarf_line_file(previous, &files, &file) != 0)
             continue;
-        if (interned[file] || (interned[file] = unit_file(image, unit->cu, file)))
-            source_lines_append(lines, (struct source_line){start, end, interned[file], line});
+        slot = &recent[file % RECENT_FILES];
+        if (!slot->file || slot->index != file) {
+            slot->index = file;
+            slot->file = unit_file(image, unit, files, file);
+        }
+        if (slot->file)
+            source_lines_append(lines, (struct source_line){start, end, slot->file, line});
     }
-    free(interned);
+    lines->capacity = MAX(lines->count, 1);
+    lines->items = memory_resize(lines->items, lines->capacity, sizeof *lines->items);
 }
 
 const struct source_lines *line_tables_near(const struct image *image, uint64_t address,

@@ -4,6 +4,7 @@
 #include "src/program/elf_file.h"
 #include "src/program/lines/source_files.h"
 
+#include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/sort.h"
 
 #include <dwarf.h>
@@ -15,6 +16,9 @@ struct unit_range {
 
 struct units {
     Dwarf *dwarf;
+    struct writable_bytes line_tables;
+    Dwarf *row_reader; /* a second handle, since one keeps all rows until it is closed */
+    size_t rows_held;
     ARRAY(struct unit) all;          /* without items until listed */
     ARRAY(struct unit_range) ranges; /* by start, not overlapping */
 };
@@ -39,9 +43,31 @@ void units_destroy(struct units *units)
     if (!units)
         return;
     dwarf_end(units->dwarf);
+    dwarf_end(units->row_reader);
     free(units->all.items);
     free(units->ranges.items);
     free(units);
+}
+
+/* A unit's line table after its first field, which is its length in `*length_bytes` bytes. */
+static struct writable_bytes table_of(const struct image *image, Dwarf_Die *unit,
+                                      unsigned *length_bytes)
+{
+    enum { SHORTEST_TABLE = 16 };
+    struct writable_bytes tables = image->state->units->line_tables;
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    *length_bytes = 4;
+    if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
+        offset > tables.size || tables.size - offset < SHORTEST_TABLE)
+        return (struct writable_bytes){0};
+    if (load_uint(tables.bytes + offset, 4, image->target.big_endian) == DWARF3_LENGTH_64_BIT) {
+        offset += 4;
+        *length_bytes = 8;
+    }
+    uint64_t size = load_uint(tables.bytes + offset, *length_bytes, image->target.big_endian);
+    offset += *length_bytes;
+    return (struct writable_bytes){tables.bytes + offset, MIN(size, tables.size - offset)};
 }
 
 struct new_unit {
@@ -82,7 +108,7 @@ static void remove_overlaps(struct units *units)
 static void list_units(const struct image *image, struct units *units)
 {
     Elf *elf = dwarf_getelf(units->dwarf);
-    struct writable_bytes line_tables = elf_file_debug_section(elf, "line");
+    units->line_tables = elf_file_debug_section(elf, "line");
     bool has_aranges = elf_file_debug_section(elf, "aranges").size > 0;
     Dwarf_Die die, split;
     Dwarf_Half version;
@@ -107,7 +133,8 @@ static void list_units(const struct image *image, struct units *units)
                 (struct unit_range){0, unit.zero.real_end, units->all.count};
         if (units->ranges.count == earlier)
             continue;
-        zero_ranges_hide_rows(&unit.zero, image, &die, line_tables);
+        unsigned length_bytes;
+        zero_ranges_hide_rows(&unit.zero, &die, table_of(image, &die, &length_bytes));
         *ARRAY_PUSH(&units->all) = (struct unit){die, split.addr ? split : die};
     }
     remove_overlaps(units);
@@ -140,27 +167,81 @@ uint32_t unit_at(const struct image *image, uint64_t address, uint64_t *end)
     return range->start > address ? NO_INDEX : range->unit;
 }
 
-const struct source_file *unit_file(const struct image *image, Dwarf_CU *unit, uint64_t index)
+bool unit_decode_rows(const struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows,
+                      size_t *row_count, Dwarf_Files **files)
 {
-    Dwarf_Die die;
-    Dwarf_Half version;
-    Dwarf_Files *files;
+    /* A new handle must find its units again. */
+    enum { ROWS_WORTH_A_NEW_HANDLE_PER_UNIT = 128 };
+
+    struct units *units = image->state->units;
+    if (!units->row_reader ||
+        units->rows_held > ROWS_WORTH_A_NEW_HANDLE_PER_UNIT * units->all.count) {
+        dwarf_end(units->row_reader);
+        units->row_reader = dwarf_begin_elf(dwarf_getelf(units->dwarf), DWARF_C_READ, NULL);
+        units->rows_held = 0;
+    }
+    Dwarf_Die same;
+    if (!dwarf_offdie(units->row_reader, dwarf_dieoffset(unit), &same) ||
+        dwarf_getsrclines(&same, rows, row_count) != 0)
+        return false;
+    units->rows_held += *row_count;
+    return dwarf_getsrcfiles(&same, files, NULL) == 0;
+}
+
+const struct source_file *unit_file(const struct image *image, Dwarf_Die *unit, Dwarf_Files *files,
+                                    uint64_t index)
+{
     Dwarf_Attribute attribute;
-    size_t count;
-    if (!dwarf_cu_die(unit, &die, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (index == 0 && version < 5) || dwarf_getsrcfiles(&die, &files, &count) != 0 ||
-        index >= count)
-        return NULL;
     const char *directory =
-        dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_comp_dir, &attribute));
-    return source_file_intern(image, directory, dwarf_filesrc(files, index, NULL, NULL));
+        dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+    const char *path = dwarf_filesrc(files, index, NULL, NULL);
+    return path ? source_file_intern(image, directory, path) : NULL;
+}
+
+/* Before 0.192, libdw decodes all a table's rows to give the files in its header, which is most of
+   the work of a default report on a large C program. So meanwhile the table ends with its header.
+ */
+static Dwarf_Files *files_in_header(const struct image *image, Dwarf_Die *unit)
+{
+    enum { VERSION_BYTES = 2, SINCE_VERSION_5_BYTES = 2 };
+    bool big_endian = image->target.big_endian;
+    unsigned width;
+    struct writable_bytes table = table_of(image, unit, &width);
+    bool can_cut = table.size > VERSION_BYTES + SINCE_VERSION_5_BYTES + width;
+    if (can_cut) {
+        bool is_new = load_uint(table.bytes, VERSION_BYTES, big_endian) >= 5;
+        size_t at = VERSION_BYTES + (is_new ? SINCE_VERSION_5_BYTES : 0);
+        uint64_t header = at + width + load_uint(table.bytes + at, width, big_endian);
+        store_uint(table.bytes - width, width, big_endian, MIN(header, table.size));
+    }
+    Dwarf_Files *files;
+    if (dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        files = NULL;
+    if (can_cut)
+        store_uint(table.bytes - width, width, big_endian, table.size);
+    return files;
 }
 
 /* With link-time optimisation, the attribute may be another unit's than its entry. */
 const struct source_file *attribute_file(const struct image *image, Dwarf_Attribute *attribute)
 {
     Dwarf_Word index;
-    return attribute && dwarf_formudata(attribute, &index) == 0
-               ? unit_file(image, attribute->cu, index)
-               : NULL;
+    Dwarf_Die unit;
+    Dwarf_Half version;
+    if (!attribute || dwarf_formudata(attribute, &index) != 0 ||
+        !dwarf_cu_die(attribute->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (index == 0 && version < 5))
+        return NULL;
+    /* A unit in a .dwo or a shared debug file has its table elsewhere. */
+    Dwarf_Files *files = NULL;
+    if (dwarf_cu_getdwarf(attribute->cu) != image_dwarf(image))
+        return dwarf_getsrcfiles(&unit, &files, NULL) == 0 ? unit_file(image, &unit, files, index)
+                                                           : NULL;
+    const struct source_file *file = unit_file(image, &unit, files_in_header(image, &unit), index);
+    /* Some compilers define further files among the rows. */
+    Dwarf_Lines *rows;
+    size_t count;
+    if (!file && unit_decode_rows(image, &unit, &rows, &count, &files))
+        file = unit_file(image, &unit, files, index);
+    return file;
 }

@@ -2,6 +2,7 @@
 #include "src/program/lines/lines.h"
 
 #include "src/program/dwarf/line_tables.h"
+#include "src/program/dwarf/scopes/definitions.h"
 #include "src/program/lines/source_files.h"
 #include "src/program/object_file.h"
 #include "src/program/state.h"
@@ -82,4 +83,14 @@ bool image_function_source(const struct image *image, uint32_t function, struct 
         return false;
     line->file = source_file_intern(image, NULL, image->state->symbol_files.items[file]);
     return true;
+}
+
+const struct source_file *image_function_file(const struct image *image, uint32_t function)
+{
+    if (image->functions[function].extent == NO_INDEX)
+        return NULL;
+    const struct source_file *file = definitions_file_of(image, function);
+    struct source_line line;
+    return !file && image_line_at(image, image->functions[function].address, &line) ? line.file
+                                                                                    : file;
 }

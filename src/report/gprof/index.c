@@ -39,7 +39,7 @@ static void put_cell_name(struct output *cell, struct entries *entries, uint32_t
     put_bytes(cell, entries->text.buffer + citation->start, citation->name_size);
     if (context->options->by_line || !(function->flags & FUNCTION_LOCAL))
         return;
-    const struct source_file *file = place_of_entry(context->image, entry).file;
+    const struct source_file *file = image_function_file(context->image, entry);
     if (file) {
         put_string(cell, " (");
         put_file_name(cell, context, file);

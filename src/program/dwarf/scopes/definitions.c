@@ -32,6 +32,13 @@ static char likely_mode(const struct image *image, uint64_t address)
     return image->extents[MIN(next, image->extent_count - 1)].mode;
 }
 
+static void add_index(struct index_probe probe, uint32_t index)
+{
+    while (index_probe_next(&probe) != NO_INDEX)
+        continue;
+    index_probe_add(&probe, index);
+}
+
 struct symbol_search {
     struct image *image;
     struct index_table globals; /* the image's symbols by name, once needed */
@@ -48,13 +55,8 @@ static bool was_replaced(struct symbol_search *search, const char *name)
     const struct symbols *symbols = &search->image->state->symbols;
     bool is_first = search->globals.capacity == 0;
     for (size_t i = 0; is_first && i < symbols->count; i++)
-        if (symbols->items[i].kind == SYMBOL_FUNCTION &&
-            symbols->items[i].binding != BINDING_LOCAL) {
-            struct index_probe probe = probe_name(search, symbols->items[i].name);
-            while (index_probe_next(&probe) != NO_INDEX)
-                continue;
-            index_probe_add(&probe, i);
-        }
+        if (symbols->items[i].kind == SYMBOL_FUNCTION && symbols->items[i].binding != BINDING_LOCAL)
+            add_index(probe_name(search, symbols->items[i].name), i);
     struct index_probe probe = probe_name(search, name);
     for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;)
         if (strcmp(symbols->items[i].name, name) == 0)
@@ -139,6 +141,93 @@ bool definitions_add_symbols(struct image *image)
     return image->state->symbols.count > earlier;
 }
 
+static const struct source_file *declared_file(const struct image *image, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    return attribute_file(image, dwarf_attr_integrate(die, DW_AT_decl_file, &attribute));
+}
+
+struct definition_files {
+    const struct image *image;
+    bool *unit_was_read;
+    Dwarf_Die *entries; /* per function; zero if it has none */
+    /* GCC gives no address to a function that it made a copy of an identical one. */
+    ARRAY(Dwarf_Die) unplaced;
+    struct index_table unplaced_by_name;
+};
+
+static struct index_probe probe_unplaced(struct definition_files *files, Dwarf_Die *in_unit,
+                                         const char *name)
+{
+    return index_table_probe(&files->unplaced_by_name,
+                             hash_pair((uintptr_t)in_unit->cu, hash_bytes(name, strlen(name))));
+}
+
+static Dwarf_Die *find_unplaced(struct definition_files *files, Dwarf_Die *unit, const char *name)
+{
+    struct index_probe probe = probe_unplaced(files, unit, name);
+    for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;)
+        if (files->unplaced.items[i].cu == unit->cu &&
+            !strcmp(dwarf_diename(&files->unplaced.items[i]), name))
+            return &files->unplaced.items[i];
+    return NULL;
+}
+
+static uint32_t note_function(void *context, Dwarf_Die *die, uint32_t outer)
+{
+    struct definition_files *files = context;
+    Dwarf_Addr base, start, end;
+    if (dwarf_tag(die) != DW_TAG_subprogram)
+        return outer;
+    if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges)) {
+        const char *name = dwarf_hasattr(die, DW_AT_declaration) ? NULL : dwarf_diename(die);
+        if (name) {
+            add_index(probe_unplaced(files, die, name), files->unplaced.count);
+            *ARRAY_PUSH(&files->unplaced) = *die;
+        }
+    } else if (dwarf_ranges(die, 0, &base, &start, &end) > 0 &&
+               function_was_kept(files->image, die, start)) {
+        uint32_t function = image_function_entered_at(files->image, start);
+        if (function != NO_INDEX && !files->entries[function].addr)
+            files->entries[function] = *die;
+    }
+    return SKIP_INNER_ENTRIES;
+}
+
+const struct source_file *definitions_file_of(const struct image *image, uint32_t function)
+{
+    uint64_t end;
+    uint32_t count, unit = unit_at(image, image->functions[function].address, &end);
+    if (unit == NO_INDEX)
+        return NULL;
+    struct unit *units = units_list(image, &count);
+    struct definition_files *files = image->state->definition_files;
+    if (!files) {
+        files = image->state->definition_files = NEW_ARRAY(struct definition_files, 1);
+        *files = (struct definition_files){.image = image,
+                                           .unit_was_read = NEW_ZEROED(bool, count),
+                                           .entries = NEW_ZEROED(Dwarf_Die, image->function_count)};
+    }
+    if (!files->unit_was_read[unit])
+        entries_walk(&units[unit].tree, note_function, files);
+    files->unit_was_read[unit] = true;
+    Dwarf_Die *entry = &files->entries[function];
+    if (!entry->addr)
+        entry = find_unplaced(files, &units[unit].tree, image->functions[function].symbol);
+    return entry ? declared_file(image, entry) : NULL;
+}
+
+void definition_files_destroy(struct definition_files *files)
+{
+    if (!files)
+        return;
+    free(files->unit_was_read);
+    free(files->entries);
+    free(files->unplaced.items);
+    index_table_deinit(&files->unplaced_by_name);
+    free(files);
+}
+
 static bool variable_address(Dwarf_Die *die, Dwarf_Addr *address)
 {
     Dwarf_Attribute location, indexed;
@@ -158,25 +247,19 @@ struct definition_search {
     struct definitions found;
 };
 
-static uint32_t note_definition(void *context, Dwarf_Die *die, uint32_t outer)
+static uint32_t note_variable(void *context, Dwarf_Die *die, uint32_t outer)
 {
     struct definition_search *search = context;
-    Dwarf_Addr base, address, end;
-    int tag = dwarf_tag(die);
-    if (tag == DW_TAG_subprogram
-            ? dwarf_ranges(die, 0, &base, &address, &end) > 0 &&
-                  function_was_kept(search->image, die, address)
-            : tag == DW_TAG_variable && variable_address(die, &address) && address != 0) {
-        Dwarf_Attribute attribute;
-        const struct source_file *file =
-            attribute_file(search->image, dwarf_attr_integrate(die, DW_AT_decl_file, &attribute));
+    Dwarf_Addr address;
+    if (dwarf_tag(die) == DW_TAG_variable && variable_address(die, &address) && address != 0) {
+        const struct source_file *file = declared_file(search->image, die);
         if (file)
             *ARRAY_PUSH(&search->found) = (struct definition){address, file};
     }
     return outer;
 }
 
-struct definitions definitions_list(const struct image *image)
+struct definitions definitions_of_variables(const struct image *image)
 {
     struct definition_search search = {.image = image};
     uint32_t count;
@@ -185,7 +268,7 @@ struct definitions definitions_list(const struct image *image)
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL;
          dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-        entries_walk(&die, note_definition, &search);
+        entries_walk(&die, note_variable, &search);
     SORT_BY(search.found.items, search.found.count, address);
     return search.found;
 }

@@ -2,11 +2,14 @@
 #ifndef NIOS_GPROF_PROGRAM_DEFINITIONS_H
 #define NIOS_GPROF_PROGRAM_DEFINITIONS_H
 
-#include "nios-gprof/program/image.h"
+#include "src/program/state.h"
 
 /* Adds a symbol for each function that has none, and says whether there were any. The image's other
    functions must be known. */
 bool definitions_add_symbols(struct image *image);
+/* The file that a function is written in, or NULL. This decodes no line table. */
+const struct source_file *definitions_file_of(const struct image *image, uint32_t function);
+void definition_files_destroy(struct definition_files *files);
 
 struct definition {
     uint64_t address;
@@ -18,7 +21,7 @@ struct definitions {
     size_t count, capacity;
 };
 
-/* Where each function and variable is written, by address. This reads all the DWARF. */
-struct definitions definitions_list(const struct image *image);
+/* Where each variable is written, by address. This reads all the DWARF. */
+struct definitions definitions_of_variables(const struct image *image);
 
 #endif

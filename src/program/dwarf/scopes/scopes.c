@@ -71,8 +71,8 @@ void entries_walk(Dwarf_Die *unit, entry_visitor *visit, void *context)
         return;
     for (;;) {
         uint32_t mark = visit(context, &at->die, at->outer);
-        if (may_hold_code(dwarf_tag(&at->die), !is_c) && at + 1 < path + DEEPEST_ENTRY &&
-            dwarf_child(&at->die, &at[1].die) == 0) {
+        if (mark != SKIP_INNER_ENTRIES && may_hold_code(dwarf_tag(&at->die), !is_c) &&
+            at + 1 < path + DEEPEST_ENTRY && dwarf_child(&at->die, &at[1].die) == 0) {
             (++at)->outer = mark;
             continue;
         }

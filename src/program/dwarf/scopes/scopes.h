@@ -32,6 +32,7 @@ struct scope *scopes_at(const struct scopes *scopes, uint64_t address, uint64_t 
 
 /* Visits a unit's entries that may lie in or around code, outer ones first. `outer` is what the
    visit to the enclosing entry returned, or NO_INDEX at the top. */
+#define SKIP_INNER_ENTRIES (NO_INDEX - 1) /* for a visit to return */
 typedef uint32_t entry_visitor(void *context, Dwarf_Die *die, uint32_t outer);
 void entries_walk(Dwarf_Die *unit, entry_visitor *visit, void *context);
 /* The linkage name, or else the plain one. NULL if there is neither. */
