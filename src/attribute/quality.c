@@ -14,16 +14,36 @@ static double percent_of_samples(const struct costs *costs, double samples)
     return 100 * samples / (double)costs->total_samples;
 }
 
+/* NO_INDEX if there is none. */
+static uint32_t sampled_caller_of_hook(const struct costs *costs)
+{
+    if (!image_has_hook(costs->image))
+        return NO_INDEX;
+    for (uint32_t function = 0; function < costs->image->function_count; function++)
+        if (costs->first_span[function] < costs->first_span[function + 1] &&
+            function_calls_hook(costs->image, costs->calls, function))
+            return function;
+    return NO_INDEX;
+}
+
 static void assess_calls(const struct costs *costs, struct notices *notices)
 {
     const struct image *image = costs->image;
     if (costs->recording->arcs.count > 0 || costs->recording->blocks.count > 0)
         return;
+    uint32_t instrumented = sampled_caller_of_hook(costs);
     if (!image->stripped && !image_has_hook(image))
         notice_add(notices,
                    "no calls were recorded: nothing in %s was compiled with -pg, which with -flto "
                    "must be on the link line too; -c shows the calls that the code can make",
                    image->path);
+    else if (instrumented != NO_INDEX)
+        notice_add(
+            notices,
+            "no calls were recorded although %s ran and calls mcount: the profile comes from "
+            "a tool that only samples, or the compiler passes mcount no return address, as "
+            "clang 14 does for some processors",
+            image_name(image, instrumented));
     else
         notice_add(notices,
                    "no calls were recorded: either the code that ran was not compiled with "
@@ -49,11 +69,10 @@ static void explain_no_samples(const struct costs *costs, struct notices *notice
 
 /* One offset moves every sample, so it helps only if few are in functions now, and the others lie
    no further apart than the code does. */
-static bool offset_may_help(const struct costs *costs, const struct span *outside, size_t count,
-                            double percent)
+static bool offset_may_help(const struct costs *costs, const struct span *outside, size_t count)
 {
     const struct image *image = costs->image;
-    if (percent < 50 || image->extent_count == 0)
+    if (image->extent_count == 0)
         return false;
     uint64_t code_bytes = image->extents[image->extent_count - 1].end - image->extents[0].start;
     double within = 0;
@@ -88,7 +107,7 @@ static void assess_unknown(const struct costs *costs, struct notices *notices)
                ", and are listed as <unknown>; %s",
                percent, image->path, spans[busiest].start,
                section && section->executable ? "the code there has no symbol, which -S can give it"
-               : offset_may_help(costs, spans, count, percent)
+               : offset_may_help(costs, spans, count)
                    ? "if the image ran at another address, give --load-offset"
                    : "that may be code in ROM, in a library or in another image");
 }

@@ -1,9 +1,8 @@
-/* Source lines: which code and samples are theirs, and their text. */
+/* Which code belongs to which source line. */
 #ifndef NIOS_GPROF_LINES_H
 #define NIOS_GPROF_LINES_H
 
-#include "nios-gprof/attribute/costs.h"
-#include "nios-gprof/base/input.h"
+#include "nios-gprof/program/image.h"
 
 /* A run of one function's code from one source line. */
 struct place {
@@ -29,23 +28,5 @@ struct places {
 };
 /* Appends all the places of a function, its entry first. */
 void places_of_function(const struct image *image, uint32_t function, struct places *places);
-
-/* One line without its ending. The bytes are the file's own: any encoding, and no final NUL. */
-struct text_line {
-    const char *bytes;
-    size_t size;
-};
-
-struct source_text {
-    ARRAY(struct text_line) lines; /* line n is items[n - 1] */
-    struct input input;
-    char *path; /* where it was found */
-};
-
-/* Looks where the file was compiled, then in the colon-separated `search_path` under ever shorter
-   ends of its recorded path. Only on success is there anything to close. */
-MUST_CHECK struct error *source_text_find(struct source_text *text, const struct source_file *file,
-                                          const char *search_path);
-void source_text_close(struct source_text *text);
 
 #endif

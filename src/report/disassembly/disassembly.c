@@ -116,7 +116,10 @@ static struct error *write_disassembly(struct report_context *context, struct ou
 
     struct candidates candidates = {0};
     struct function_lister lister = {
-        .context = context, .output = output, .disassembler = disassembler};
+        .context = context,
+        .output = output,
+        .disassembler = disassembler,
+        .sources = {image, .search_path = context->options->source_path}};
     choose(&candidates, context);
     if (candidates.count == 0)
         notice_add(context->notices, "there is nothing to disassemble: no function with code in "

@@ -51,23 +51,6 @@ static void put_count(struct output *output, uint64_t count, const char *noun)
     put_string(output, count == 1 ? "" : "s");
 }
 
-static const struct source_text *source_of(struct function_lister *lister,
-                                           const struct source_file *file)
-{
-    while (lister->sources.count <= file->index)
-        ARRAY_PUSH(&lister->sources)->state = SOURCE_UNTRIED;
-    struct quoted_source *source = &lister->sources.items[file->index];
-    if (source->state == SOURCE_UNTRIED) {
-        struct error *error =
-            source_text_find(&source->text, file, lister->context->options->source_path);
-        source->state = error ? SOURCE_MISSING : SOURCE_OPEN;
-        if (error && lister->missing_count++ == 0)
-            lister->first_missing = file;
-        error_destroy(error);
-    }
-    return source->state == SOURCE_OPEN ? &source->text : NULL;
-}
-
 static void put_quoted(struct output *output, struct text_line line)
 {
     while (line.size > 0 && isblank((unsigned char)*line.bytes))
@@ -125,8 +108,9 @@ static void put_source_line(struct function_lister *lister, struct position *pos
     put_string(output, position->rows_left_in_bin ? "| " : "  ");
     put_colour(lister, CYAN);
     put_position(lister, line);
-    const struct source_text *text = source_of(lister, line->file);
-    if (text && line->line - 1 < text->lines.count)
+    const struct source_text *text =
+        source_text_of(&lister->sources, line->file, position->function);
+    if (line->line - 1 < text->lines.count)
         put_quoted(output, text->lines.items[line->line - 1]);
     put_inlined_calls(lister);
     put_colour(lister, PLAIN);
@@ -345,18 +329,7 @@ void list_function(struct function_lister *lister, uint32_t function)
 
 void function_lister_deinit(struct function_lister *lister)
 {
-    if (lister->missing_count == 1)
-        notice_add(lister->context->notices,
-                   "%s: cannot find this source file; name its directory with -I",
-                   lister->first_missing->name);
-    else if (lister->missing_count > 1)
-        notice_add(lister->context->notices,
-                   "%s: cannot find this source file, nor %zu more; name their directories with -I",
-                   lister->first_missing->name, lister->missing_count - 1);
-    for (size_t i = 0; i < lister->sources.count; i++)
-        if (lister->sources.items[i].state == SOURCE_OPEN)
-            source_text_close(&lister->sources.items[i].text);
-    free(lister->sources.items);
+    source_texts_close(&lister->sources, lister->context->notices);
     free(lister->sites.items);
     free(lister->frames.items);
     instruction_rows_deinit(&lister->rows);

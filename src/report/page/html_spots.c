@@ -4,6 +4,7 @@
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/base/text.h"
 #include "nios-gprof/view/line_times.h"
+#include "nios-gprof/view/source_text.h"
 #include "src/report/disassembly/rows.h"
 #include "src/report/export/shorten.h"
 
@@ -114,34 +115,31 @@ static char *shown_text(const char *bytes, size_t size)
 
 /* For lines of one file. Without the file they still have their numbers. */
 static void put_lines_of_file(struct json_writer *writer, const struct hot_spot *lines,
-                              size_t count, const uint32_t *numbers, const char *source_path)
+                              size_t count, const uint32_t *numbers, struct source_texts *sources)
 {
-    struct source_text source;
-    struct error *missing = source_text_find(&source, lines->spot.place.file, source_path);
     for (size_t i = 0; i < count; i++) {
         const struct spot *spot = &lines[i].spot;
         struct text_line line = {"", 0};
-        if (!missing && spot->place.line <= source.lines.count)
-            line = source.lines.items[spot->place.line - 1];
+        const struct source_text *source =
+            source_text_of(sources, spot->place.file, spot->place.function);
+        if (spot->place.line <= source->lines.count)
+            line = source->lines.items[spot->place.line - 1];
         char *text = shown_text(line.bytes, line.size);
         json_put_item(writer, "[i f s I s]", numbers[spot->row], spot->time, spot->place.file->name,
                       json_count(spot->place.line), text);
         free(text);
     }
-    if (!missing)
-        source_text_close(&source);
-    error_destroy(missing);
 }
 
 static void put_lines(struct json_writer *writer, const struct hot_spots *lines,
-                      const uint32_t *numbers, const char *source_path)
+                      const uint32_t *numbers, struct source_texts *sources)
 {
     json_put_list(writer, "lines");
     for (size_t start = 0, end = 0; start < lines->count; start = end) {
         while (end < lines->count &&
                lines->items[end].spot.place.file == lines->items[start].spot.place.file)
             end++;
-        put_lines_of_file(writer, &lines->items[start], end - start, numbers, source_path);
+        put_lines_of_file(writer, &lines->items[start], end - start, numbers, sources);
     }
 }
 
@@ -231,7 +229,9 @@ void html_put_spots(struct json_writer *writer, const struct function_table *tab
     struct hot_spots lines = find_hottest(table, numbers, row_count, line_key);
     struct hot_spots bins = find_hottest(table, numbers, row_count, bin_key);
     json_put_member(writer, "detailedFunctions", "i", DETAILED_FUNCTIONS);
-    put_lines(writer, &lines, numbers, source_path);
+    struct source_texts sources = {table->image, .search_path = source_path};
+    put_lines(writer, &lines, numbers, &sources);
+    source_texts_close(&sources, NULL);
     put_bins(writer, table->costs, &bins, numbers);
     free(lines.items);
     free(bins.items);

@@ -2,6 +2,7 @@
 #ifndef NIOS_GPROF_ANNOTATION_H
 #define NIOS_GPROF_ANNOTATION_H
 
+#include "nios-gprof/view/source_text.h"
 #include "src/report/gprof/source/executions.h"
 
 /* `executions` are all those of the file, in order. */

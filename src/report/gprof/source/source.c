@@ -86,44 +86,33 @@ static struct error *write_separately(struct report_context *context,
     return output_close(&output);
 }
 
-static bool open_source(struct report_context *context, const struct listed_file *file,
-                        struct source_text *text)
+/* NULL if it cannot be shown. */
+static const struct source_text *text_of(struct source_texts *texts, const struct listed_file *file)
 {
-    struct error *error = source_text_find(text, source_of(file), context->options->source_path);
-    if (error) {
-        notice_add(context->notices, "%s%s%s", error->message, error->hint ? "; " : "",
-                   error->hint ? error->hint : "");
-        error_destroy(error);
-        return false;
-    }
-    uint32_t last_line = file->executions[file->count - 1].place.line;
-    if (last_line > text->lines.count)
-        notice_add(context->notices,
-                   "%s: the image has code from line %u, but the file has only %zu lines; it has "
-                   "changed since the build",
-                   text->path, last_line, text->lines.count);
-    return true;
+    const struct source_text *text = NULL;
+    for (size_t i = 0; i < file->count; i++)
+        text = source_text_of(texts, source_of(file), file->executions[i].place.function);
+    return text && text->state <= SOURCE_NEWER ? text : NULL;
 }
 
 static struct error *write_files(struct report_context *context, struct output *output,
                                  const struct listed_files *files)
 {
     const char *separator = context->follows_report ? PAGE_BREAK : "";
+    struct source_texts texts = {context->image, .search_path = context->options->source_path};
     struct error *error = NULL;
     for (size_t i = 0; i < files->count && !error; i++) {
         const struct listed_file *file = &files->items[i];
-        struct source_text text;
-        if (!open_source(context, file, &text))
-            continue;
-        if (context->options->separate_files) {
-            error = write_separately(context, file, &text);
-        } else {
+        const struct source_text *text = text_of(&texts, file);
+        if (text && context->options->separate_files) {
+            error = write_separately(context, file, text);
+        } else if (text) {
             put_format(output, "%s*** File %s:\n", separator, source_of(file)->name);
-            write_annotated_file(output, context, &text, file->executions, file->count);
+            write_annotated_file(output, context, text, file->executions, file->count);
             separator = "\n" PAGE_BREAK;
         }
-        source_text_close(&text);
     }
+    source_texts_close(&texts, context->notices);
     return error;
 }
 
