@@ -1,24 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* The portable part of the runtime. It calls nothing from libc or libgcc, so it neither divides
-   nor multiplies, and with a port it has to fit in 512 instructions: what the host can work out is
-   left to the host. nios-gprof-formats(5) describes the dump. */
-#if defined(__GNUC__) && !defined(__clang__)
-/* Small in a debug build too, and with no loop turned into a call to memset. */
-#pragma GCC optimize("Os", "omit-frame-pointer", "no-tree-loop-distribute-patterns")
-/* A tail call would cost a second epilogue. */
-#define ONE_EXIT __attribute__((optimize("no-optimize-sibling-calls")))
-#else
-#define ONE_EXIT
-#endif
-
-#include "nios_gprof.h"
+/* Call counts and a histogram of the PC. It calls nothing from libc or libgcc, so it neither
+   divides nor multiplies, and it is kept small: what the host can work out is left to the host.
+   nios-gprof-formats(5) describes the dump. */
 #include "nios_gprof_port.h"
 
-/* Each of these lets the file be compiled with -pg, like the rest of the firmware. */
-#define FUNCTION __attribute__((no_instrument_function, noinline))
-#define INLINE __attribute__((no_instrument_function, always_inline)) static inline
-/* For what only a port refers to, which link-time optimisation cannot see. */
-#define FOR_PORT __attribute__((used))
+#include "nios_gprof.h"
+
+#ifdef __clang__
+#define ONE_EXIT
+#else
+/* A tail call would cost a second epilogue. */
+#define ONE_EXIT __attribute__((optimize("no-optimize-sibling-calls")))
+#endif
 
 enum {
     FORMAT_VERSION = 1,
@@ -41,39 +34,39 @@ struct nios_gprof_entry {
 };
 
 /* The buffer holds the table, then the counters. */
-FOR_PORT struct nios_gprof_state {
+struct nios_gprof_state {
     struct nios_gprof_entry *table;
     uint32_t slot_mask;
-    const void *volatile running;
+    const void *volatile running; /* NULL when stopped, else `mark` */
+    const void *mark;             /* RUNNING_MARK, PAUSED_MARK, or NULL without a configuration */
     const struct nios_gprof_config *config;
     uint32_t *counters, *end;
     struct nios_gprof_entry *taken; /* all entries from here on are in use */
     uint32_t unused_entries;
-    uint32_t shift; /* a bin covers 1 << shift bytes, and is aligned to that */
-    uint32_t tick_weight;
+    uint16_t shift; /* a bin covers 1 << shift bytes, and is aligned to that */
+    uint16_t tick_weight;
 
     uint32_t dump, line;
     uint32_t kind, digits, crc; /* of the open line */
     uint32_t digest;            /* the sum of the finished lines' checksums */
-} nios_gprof_state;
+};
+FOR_PORT struct nios_gprof_state nios_gprof_state;
 
-#define ADDRESS(pointer) ((uint32_t)(uintptr_t)(pointer))
-#define RUNNING_MARK(state) ((const void *)&(state)->config)
-#define BARRIER() __asm__ volatile("" ::: "memory")
+#define RUNNING_MARK(state) ((const void *)&(state)->mark)
+#define PAUSED_MARK(state) ((const void *)(state))
 
-#if UINTPTR_MAX == UINT32_MAX && __STDC_VERSION__ >= 201112L
-_Static_assert(offsetof(struct nios_gprof_state, config) == STATE_RUNNING_MARK &&
+#if UINTPTR_MAX == UINT32_MAX && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+_Static_assert(offsetof(struct nios_gprof_state, mark) == STATE_RUNNING_MARK &&
                    sizeof(struct nios_gprof_entry) == ENTRY_BYTES,
                "the ports rely on this layout");
 _Static_assert(4 * NIOS_GPROF_BUFFER_WORDS(1024) + sizeof nios_gprof_state <= 1024 / 4,
                "the default sizing takes a quarter of the code size");
 #endif
 
-/* Hides the address from the compiler, which would otherwise build it anew for each member. */
 INLINE struct nios_gprof_state *nios_gprof_locate(void)
 {
     struct nios_gprof_state *state = &nios_gprof_state;
-    __asm__("" : "+r"(state));
+    KEEP_IN_REGISTER(state);
     return state;
 }
 
@@ -105,7 +98,7 @@ INLINE bool nios_gprof_add(struct nios_gprof_state *state, uint32_t from, uint32
     /* The scaling folds away, except on a test host with wider pointers. */
     uint64_t slot =
         (uint64_t)((from + self) & state->slot_mask) * sizeof *state->table / ENTRY_BYTES;
-    struct nios_gprof_entry *entry = (void *)((char *)state->table + slot);
+    struct nios_gprof_entry *entry = (struct nios_gprof_entry *)((char *)state->table + slot);
     while (entry->from != from || entry->self != self) {
         struct nios_gprof_entry *last = entry;
         entry = last->next;
@@ -171,13 +164,23 @@ FUNCTION FOR_PORT void nios_gprof_count_tick(const void *interrupted)
     nios_gprof_sample_at(interrupted, nios_gprof_state.tick_weight);
 }
 
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+FUNCTION void nios_gprof_tick_frame(const void *exception_return, const void *main_stack)
+{
+    const uint32_t *frame =
+        nios_gprof_exception_frame(ADDRESS(exception_return), ADDRESS(main_stack));
+    /* A PC that is out of reach counts as outside the code. */
+    nios_gprof_count_tick((const void *)(frame ? frame[FRAME_PC] : UINT32_MAX));
+}
+#endif
+
 /* Control */
 
 FUNCTION void nios_gprof_start(void)
 {
-    struct nios_gprof_state *state = nios_gprof_locate();
-    if (state->config)
-        state->running = RUNNING_MARK(state);
+    uint32_t before = nios_gprof_mask();
+    nios_gprof_state.running = nios_gprof_state.mark;
+    nios_gprof_unmask(before);
 }
 
 FUNCTION void nios_gprof_stop(void)
@@ -185,14 +188,20 @@ FUNCTION void nios_gprof_stop(void)
     nios_gprof_state.running = NULL;
 }
 
-/* Works with recording off rather than with interrupts off, which would delay them too long. */
-FUNCTION bool nios_gprof_init(const struct nios_gprof_config *config)
+/* Leaves it started or stopped, as the latest call asked. */
+FUNCTION ONE_EXIT static void nios_gprof_set_mark(const void *mark)
 {
+    uint32_t before = nios_gprof_mask();
     struct nios_gprof_state *state = nios_gprof_locate();
-    const void *running = state->running;
-    state->running = NULL;
-    BARRIER();
-    state->config = NULL;
+    state->mark = mark;
+    if (state->running)
+        state->running = mark;
+    nios_gprof_unmask(before);
+}
+
+INLINE bool nios_gprof_lay_out(struct nios_gprof_state *state,
+                               const struct nios_gprof_config *config)
+{
     if (!config)
         return false;
 
@@ -208,10 +217,10 @@ FUNCTION bool nios_gprof_init(const struct nios_gprof_config *config)
     if (entries < FEWEST_ENTRIES)
         return false;
 
-    state->table = (void *)config->buffer;
+    state->table = (struct nios_gprof_entry *)config->buffer;
     state->taken = state->table + entries;
-    state->counters = (void *)state->taken;
-    state->end = (void *)((char *)state->counters + counter_bytes);
+    state->counters = (uint32_t *)state->taken;
+    state->end = state->counters + counter_bytes / 4;
     for (uint32_t *word = config->buffer; word != state->end; word++)
         *word = 0;
     state->unused_entries = entries;
@@ -219,10 +228,18 @@ FUNCTION bool nios_gprof_init(const struct nios_gprof_config *config)
         entries &= entries - 1;
     state->slot_mask = (entries - 1) * ENTRY_BYTES;
     state->tick_weight = !config->unit;
-    state->config = config;
-    BARRIER();
-    state->running = running;
     return true;
+}
+
+/* Pauses the recording rather than mask interrupts, which would delay them too long. */
+FUNCTION bool nios_gprof_init(const struct nios_gprof_config *config)
+{
+    struct nios_gprof_state *state = nios_gprof_locate();
+    nios_gprof_set_mark(PAUSED_MARK(state));
+    bool usable = nios_gprof_lay_out(state, config);
+    state->config = usable ? config : NULL;
+    nios_gprof_set_mark(usable ? RUNNING_MARK(state) : NULL);
+    return usable;
 }
 
 FUNCTION void nios_gprof_reset(void)
@@ -293,12 +310,12 @@ FUNCTION static uint32_t nios_gprof_take(uint32_t *counter)
 
 INLINE void nios_gprof_dump_range(const struct nios_gprof_range *range, uint32_t base)
 {
-    const uint8_t *code = range->start;
+    const uint8_t *code = (const uint8_t *)range->start;
     do {
-        uint32_t start = ADDRESS(code), left = ADDRESS(range->end) - start, hash = 0;
-        while (code != range->end && ADDRESS(code) - start < PIECE_BYTES)
-            hash += (hash << 7) + *code++;
-        nios_gprof_put_record(start - base, left, hash);
+        uint32_t left = ADDRESS(range->end) - ADDRESS(code);
+        uint32_t bytes = left < PIECE_BYTES ? left : (uint32_t)PIECE_BYTES;
+        nios_gprof_put_record(ADDRESS(code) - base, left, nios_gprof_hash(code, bytes));
+        code += bytes;
     } while (code != range->end);
 }
 

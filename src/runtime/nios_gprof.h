@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A profiler for bare-metal firmware on one core. Link nios_gprof.c and one port, compile with
-   gcc -pg, and give the console log to nios-gprof. Threads and maskable interrupts may call any
-   function at any time, except that init, reset and dump must not interrupt one another. */
+/* Exact call counts and a histogram of the PC, for firmware on one core. Link nios_gprof.c and one
+   port, compile with -pg, and give the console log to nios-gprof. Threads and maskable interrupts
+   may call any function at any time, except that init, reset and dump must not interrupt one
+   another. For call stacks and tasks, with no -pg, see nios_gprof_stacks.h. */
 #ifndef NIOS_GPROF_H
 #define NIOS_GPROF_H
 
@@ -17,7 +18,8 @@ extern "C" {
    That gives a bin to every 16 bytes of code and an arc to every 140. More gives more of both. */
 #define NIOS_GPROF_BUFFER_WORDS(code_bytes) ((code_bytes) / 16 - 16)
 
-/* Code to be sampled. A dump reads it, to identify the build. */
+/* A stretch of memory. Where it is code, the runtime reads it to identify the build, unless the
+   runtime was compiled with -DNIOS_GPROF_EXECUTE_ONLY. */
 struct nios_gprof_range {
     const void *start, *end;
 };
@@ -62,13 +64,37 @@ void nios_gprof_sample_at(const void *address, uint32_t weight);
 #if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M'
 /* Call it before the handler lets other interrupts in. */
 void nios_gprof_tick(void);
-#elif defined(__clang__) /* whose __builtin_dwarf_cfa is not the stack pointer on entry */
-void nios_gprof_tick(void) __attribute__((error("on Cortex-M this needs gcc")));
 #else
 /* Use it in the very function that the vector table names: only that can find the stacked PC. */
+#ifdef __clang__ /* whose __builtin_dwarf_cfa is the frame pointer, below the saved r7 and lr */
+#define nios_gprof_tick() \
+    nios_gprof_tick_frame(__builtin_return_address(0), (char *)__builtin_frame_address(0) + 8)
+#else
 #define nios_gprof_tick() nios_gprof_tick_frame(__builtin_return_address(0), __builtin_dwarf_cfa())
+#endif
 void nios_gprof_tick_frame(const void *exception_return, const void *main_stack);
 #endif
+
+/* A step of the runtime's random numbers, and of its checksums. */
+__attribute__((no_instrument_function, always_inline)) static inline uint32_t
+nios_gprof_mix(uint32_t value)
+{
+    value ^= value << 13;
+    value ^= value >> 17;
+    return (value ^ value << 5) + 1;
+}
+
+/* The length of the timer's next period: at random, within half of `period` either way, and equal
+   to it on average. A fixed period can keep time with a loop, and then sees one place in it. */
+__attribute__((no_instrument_function)) static inline uint32_t nios_gprof_jitter(uint32_t period)
+{
+    static uint32_t seed;
+    uint32_t mask = period >> 2;
+    for (unsigned shift = 16; shift; shift >>= 1)
+        mask |= mask >> shift;
+    uint32_t more = nios_gprof_mix(seed), less = seed = nios_gprof_mix(more);
+    return period + (more & mask) - (less & mask);
+}
 
 #ifdef __cplusplus
 }

@@ -5,12 +5,30 @@
     .syntax unified
     .thumb
 
-/* gcc pushes the function's return address and calls this, which has to pop it back into lr.
-   Only ip and the flags may change. */
-begin_function __gnu_mcount_nc
+/* With no constant among the code, where the core allows, since flash may be execute-only. */
+.macro locate_state register
+#if __ARM_ARCH_ISA_THUMB == 2 || __ARM_ARCH >= 8
+    movw \register, #:lower16:nios_gprof_state
+    movt \register, #:upper16:nios_gprof_state
+#elif defined(NIOS_GPROF_EXECUTE_ONLY)
+    movs \register, #:upper8_15:nios_gprof_state
+    lsls \register, #8
+    adds \register, #:upper0_7:nios_gprof_state
+    lsls \register, #8
+    adds \register, #:lower8_15:nios_gprof_state
+    lsls \register, #8
+    adds \register, #:lower0_7:nios_gprof_state
+#else
+    ldr \register, =nios_gprof_state
+#endif
+.endm
+
+/* The compiler pushes the function's return address and calls this, which has to pop it back into
+   lr. Only ip and the flags may change. */
+begin_function __gnu_mcount_nc, HOOK_ALIGNMENT
 #if __ARM_ARCH_ISA_THUMB == 2
     push {r0-r4, lr}
-    ldr r4, .Lstate
+    locate_state r4
     ldm r4!, {r1-r3}                /* table, slot mask, running */
     cmp r3, r4
     bne .Lreturn
@@ -45,7 +63,7 @@ begin_function __gnu_mcount_nc
     ldr r0, [sp, #24]
     mov r1, lr
     str r1, [sp, #24]
-    ldr r5, .Lstate
+    locate_state r5
     ldm r5!, {r2-r4}                /* table, slot mask, running */
     cmp r4, r5
     bne .Lreturn
@@ -75,7 +93,7 @@ begin_function __gnu_mcount_nc
     bne .Lcompare
 #endif
 
-    /* A new arc. The stack may be only word-aligned here, and C may use the FPU to move data. */
+    /* A new arc. The stack may be only word-aligned here. */
     msr primask, ip
     mov r4, sp
     mov r2, sp
@@ -83,22 +101,13 @@ begin_function __gnu_mcount_nc
     lsls r2, #3
     mov sp, r2
     push {r0, r1}
-#ifdef __ARM_PCS_VFP
-    vpush {d0-d7}
-#endif
     movs r2, #1
     bl nios_gprof_record
-#ifdef __ARM_PCS_VFP
-    vpop {d0-d7}
-#endif
     pop {r0, r1}
     mov sp, r4
     b .Lreturn
-
-    .balign 4
-.Lstate:
-    .word nios_gprof_state
-end_function __gnu_mcount_nc
+    .ltorg
+end_function __gnu_mcount_nc, HOOK_ALIGNMENT
 
 begin_function nios_gprof_mask
     mrs r0, primask
@@ -110,23 +119,3 @@ begin_function nios_gprof_unmask
     msr primask, r0
     bx lr
 end_function nios_gprof_unmask
-
-/* r0 and r1 are lr and sp as the handler received them. */
-begin_function nios_gprof_tick_frame
-    push {r4, lr}
-    asrs r2, r0, #8
-    adds r2, #1
-    bne .Lnot_a_handler
-    lsls r0, #29                    /* bit 2 of EXC_RETURN says which stack has the frame */
-    bpl .Lfetch
-    mrs r1, psp
-.Lfetch:
-    ldr r0, [r1, #24]
-.Lcount:
-    bl nios_gprof_count_tick
-    pop {r4, pc}
-.Lnot_a_handler:                    /* the PC is out of reach: count a sample outside the code */
-    movs r0, #0
-    mvns r0, r0
-    b .Lcount
-end_function nios_gprof_tick_frame

@@ -23,7 +23,7 @@
 .endm
 
 /* gcc calls this before the prologue, with the function's return address in r8. */
-begin_function _mcount
+begin_function _mcount, HOOK_ALIGNMENT
     movia r2, nios_gprof_state + STATE_RUNNING_MARK
     ldw r3, STATE_RUNNING - STATE_RUNNING_MARK(r2)
     bne r3, r2, .Lreturn
@@ -60,7 +60,11 @@ begin_function _mcount
     each_argument ldw
     addi sp, sp, 28
     ret
-end_function _mcount
+end_function _mcount, HOOK_ALIGNMENT
+
+/* The name that older compilers call. */
+    .weak mcount
+    .set mcount, _mcount
 
 begin_function nios_gprof_mask
     mask r2, r3

@@ -24,8 +24,16 @@
 
 /* gcc calls this after the prologue, having moved the first argument out of a0 to pass the
    function's return address there. Nothing in the runtime touches a floating-point register, so
-   it also works with the FPU off. */
-begin_function _mcount
+   it also works with the FPU off.
+
+   clang passes no such address before version 20, and every caller would be wrong. There, -pg is
+   left to fail at the link, and the hooks of -finstrument-functions-after-inlining serve. */
+#if defined(__clang__) && __clang_major__ < 20
+#define HOOK nios_gprof_mcount
+#else
+#define HOOK _mcount
+#endif
+begin_function HOOK, HOOK_ALIGNMENT
     lla t1, nios_gprof_state + STATE_RUNNING_MARK
     lw t2, STATE_RUNNING - STATE_RUNNING_MARK(t1)
     bne t2, t1, .Lreturn
@@ -61,7 +69,18 @@ begin_function _mcount
     each_argument lw
     addi sp, sp, 48
     ret
-end_function _mcount
+end_function HOOK, HOOK_ALIGNMENT
+
+#ifdef __clang__
+begin_function __cyg_profile_func_enter, HOOK_ALIGNMENT, weak
+    mv a0, a1
+    tail HOOK
+end_function __cyg_profile_func_enter
+
+begin_function __cyg_profile_func_exit, 4, weak
+    ret
+end_function __cyg_profile_func_exit, HOOK_ALIGNMENT
+#endif
 
 begin_function nios_gprof_mask
     MASK(a0)

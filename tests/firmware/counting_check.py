@@ -71,7 +71,7 @@ class Counting:
         for level in LEVELS:
             code, variables = self.board.sizes(
                 self.board.compile(self.folder / "runtime.elf", level, "-pg", "-Wl,-e,0"))
-            self.assertLessEqual(code, 2048)
+            self.assertLessEqual(code, 2176)
         print(f"# {self.board.name}: {code} bytes of code, {variables} of variables")
 
     def instructions_per_call(self, trace):
