@@ -6,13 +6,6 @@
 
 #include "nios_gprof.h"
 
-#ifdef __clang__
-#define ONE_EXIT
-#else
-/* A tail call would cost a second epilogue. */
-#define ONE_EXIT __attribute__((optimize("no-optimize-sibling-calls")))
-#endif
-
 enum {
     FORMAT_VERSION = 1,
     PIECE_BYTES = 2048, /* of code under one hash */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The port for Cortex-M. Profiled code must be privileged, or it cannot mask interrupts. */
+#ifdef __arm__
 #include "nios_gprof_port.h"
 
     .syntax unified
@@ -119,3 +120,5 @@ begin_function nios_gprof_unmask
     msr primask, r0
     bx lr
 end_function nios_gprof_unmask
+
+#endif

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The port for Nios II. */
+#ifdef __nios2__
 #include "nios_gprof_port.h"
 
 #define STATUS_PIE 1
@@ -81,3 +82,5 @@ begin_function nios_gprof_tick
     addi r4, ea, -4
     jmpi nios_gprof_count_tick
 end_function nios_gprof_tick
+
+#endif

@@ -60,7 +60,10 @@
 #pragma GCC target("general-regs-only")
 #endif
 #define SMALL
+/* A tail call would cost a second epilogue. */
+#define ONE_EXIT __attribute__((optimize("no-optimize-sibling-calls")))
 #else
+#define ONE_EXIT
 #define SMALL __attribute__((minsize)) /* which also keeps loops out of the vector unit */
 #endif
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The port for RV32I and RV32E in machine mode, Nios V included. */
+#ifdef __riscv
 #include "nios_gprof_port.h"
 
 /* Spelled with .insn, so that -march need not name Zicsr, which older tools do not know. */
@@ -96,3 +97,5 @@ begin_function nios_gprof_tick
     CSRR(a0, MEPC)
     tail nios_gprof_count_tick
 end_function nios_gprof_tick
+
+#endif
