@@ -1,4 +1,5 @@
 """Dumps of our own runtime: a log kept from version 1, and logs written here from the manual."""
+import json
 import random
 import re
 import struct
@@ -79,6 +80,11 @@ class KeptLog(harness.TestCase):
             "timestamps": lambda line: f"[12:00:01.250] root@bench: {line}",
             "colours": lambda line: f"\x1b[0;32m{line.rstrip()}\x1b[0m \n",
             "noise": lambda line: f"{line[:12]}\0{line[12:]}",
+            "JSON": lambda line: json.dumps({"log": line, "stream": "stdout"}) + "\n",
+            "quotes": lambda line: f'"{line.strip()}"\n',
+            "cat -v": lambda line: line.replace("\r", "^M"),
+            "wrapped": lambda line: "\n".join(re.findall(".{1,25}", line)) + "\n",
+            "wrapped at spaces": lambda line: line.replace(" ", "\n"),
             "other output": lambda line: f"{line}adc 1023\nask @gprof maintainers\n",
         }.items():
             with self.subTest(name):
@@ -90,8 +96,24 @@ class KeptLog(harness.TestCase):
                          {arc: 2 * count
                           for arc, count in self.arcs(IMAGE, SAMPLE / "console.log").items()})
 
+    def test_a_capture_may_start_and_end_in_mid_dump(self):
+        def text_of(*numbers):
+            return "".join(LOG[index] for number in numbers for index in lines_of_dump(number))
+
+        whole = self.report(text_of(2, 3))
+        first, last = text_of(1), text_of(4)
+        for cut in range(20, min(len(first), len(last)) - 30, 23):
+            log = first[cut:] + text_of(2, 3) + last[:cut]
+            run = self.run_program("-b", IMAGE, "-", input=log.encode())
+            self.assertEqual(run.stdout, whole)
+            self.assertIn("only the whole dumps were used; passed over 2", run.stderr)
+            self.assertEqual(self.report(log, "--run=last"), self.report(LOG, "--run=3"))
+        self.assertEqual(self.report(last[:100] + "\n" + text_of(1)), self.report(text_of(1)))
+        self.assertRegex(self.refuse(first[100:] + last[:100]), "uart.log:2: .*lost before")
+        self.assertIn("breaks off", self.refuse(LOG[:DUMP_LINES[-1]], "--run=4"))
+
     def test_any_lost_line_is_named(self):
-        for index in DUMP_LINES:
+        for index in DUMP_LINES[1:-1]:
             message = self.refuse(LOG[:index] + LOG[index + 1:])
             last = index + 1 not in DUMP_LINES
             self.assertRegex(message, f"uart.log:{index}: .*its end was lost" if last
@@ -115,7 +137,7 @@ class KeptLog(harness.TestCase):
                 self.assertEqual(self.report(lines, "--salvage"), clean)
 
     def test_any_damaged_line_is_named(self):
-        for index in DUMP_LINES:
+        for index in DUMP_LINES[:-1]:
             line = LOG[index]
             at = 7 + index * 5 % (len(line) - 9)
             for damaged in [line[:at] + ("5" if line[at] == "4" else "4") + line[at + 1:],
@@ -209,7 +231,7 @@ class WrittenLogs(harness.TestCase):
         self.elf.function("short", 8)
         self.elf.function("neighbour", 8)
         ranges = pieces(0x1000, self.code + bytes(16))
-        self.assertIn("25% of the samples fell in bins that two functions share",
+        self.assertIn("25% of the samples fell in bins that functions share",
                       self.run_program(*self.files(dump(ranges, [3, 75, 0, 83, 25, 0]))).stderr)
 
     def test_lines_of_two_boots_do_not_make_a_dump(self):
@@ -252,6 +274,13 @@ class WrittenLogs(harness.TestCase):
     def test_a_range_may_run_on_into_erased_flash(self):
         log = dump(pieces(0x1000, self.code + b"\xff" * 5000), [3, 50, 0], [0x1100, 0x1020, 1])
         self.assertEqual(self.run_program(*self.files(log)).stderr, "")
+
+    def test_execute_only_code_is_known_by_the_runtime_s_address(self):
+        ranges = [0 if index % 3 == 2 else field for index, field in enumerate(self.ranges)]
+        self.assertIn("did not read its code",
+                      self.run_program(*self.files(dump(ranges, [3, 50, 0]))).stderr)
+        self.assertIn("has nios_gprof_mask at 0x1004",
+                      self.refusal(*self.files(dump(ranges, header=(1, 100, 4, 0, 0x1004)))))
 
     def test_unknown_memory_is_no_evidence(self):
         ranges = pieces(0x1000, self.code + b"left over")

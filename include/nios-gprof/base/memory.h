@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -39,5 +40,11 @@ void *memory_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
 /* The address of a new, uninitialised last item: `*ARRAY_PUSH(&arcs) = arc;`. */
 #define ARRAY_PUSH(array) \
     (ARRAY_RESERVE(array, (array)->count + 1), &(array)->items[(array)->count++])
+
+/* Adds copies of `length` items that lie outside the array. */
+#define ARRAY_APPEND(array, first, length) \
+    (ARRAY_RESERVE(array, (array)->count + (length)), \
+     memcpy((array)->items + (array)->count, (first), (length) * sizeof *(array)->items), \
+     (void)((array)->count += (length)))
 
 #endif

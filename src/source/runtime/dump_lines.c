@@ -1,13 +1,10 @@
-/* A log to dumps: which lines are intact, which dump each belongs to, and what is amiss. */
-#include "src/source/runtime/dump.h"
+#include "src/source/runtime/dump_lines.h"
 
-#include "nios-gprof/base/text.h"
+#include "nios-gprof/base/sort.h"
 
 #include <inttypes.h>
-#include <strings.h>
 #include <zlib.h>
 
-#define MARKER "@gprof "
 enum { MOST_NUMBERS = 256, MOST_LINES = 1 << 22 };
 enum { LEADING_NUMBERS = 3 }; /* dump, line and kind; the checksum comes last */
 
@@ -16,24 +13,25 @@ struct numbers {
     uint32_t count;
 };
 
-/* Takes the next marker and the word after it off the front of `rest`. A lost line ending may
-   have left two on one line, even with nothing between them. */
-static bool take_marked_word(struct line *rest, struct line *word)
-{
-    size_t size = strlen(MARKER);
-    const char *at = rest->start;
-    for (; at != rest->end && (at = memchr(at, MARKER[0], rest->end - at)); at++) {
-        if ((size_t)(rest->end - at) <= size || strncasecmp(at, MARKER, size) != 0)
-            continue;
-        word->start = word->end = at + size;
-        while (word->end < rest->end && *word->end != ' ' && *word->end != MARKER[0])
-            word->end++;
-        rest->start = word->end;
-        return true;
-    }
-    rest->start = rest->end;
-    return false;
-}
+/* What follows a marker. */
+struct marked_line {
+    bool is_intact;
+    struct dump_line line; /* if it is not, only its place */
+    struct numbers numbers;
+};
+
+struct dump_reader {
+    struct reading *reading;
+    struct marked_words words;
+    struct marked_line next; /* read, but not yet added to a dump */
+    bool has_next;
+
+    struct dump dump;
+    ARRAY(uint32_t) by_number;    /* indices of its lines, some of them stale */
+    uint32_t missing, missing_at; /* the first line found lacking, if that is the damage */
+    bool ended;
+    bool is_damaged_within, ends_garbled;
+};
 
 /* Digits come lowest first, and all but a number's last are written g to v. */
 static bool decode(struct line word, struct numbers *numbers)
@@ -91,24 +89,60 @@ bool dump_line_is_ours(struct line line)
 {
     struct numbers numbers;
     struct dump_line parsed;
-    for (struct line word; take_marked_word(&line, &word);)
-        if (looks_like_numbers(word) || parse_line(word, &numbers, &parsed))
+    for (struct line word; line_take_marked_word(&line, DUMP_MARKER, &word);)
+        if (looks_like_numbers(word) || word.start == line.end ||
+            parse_line(word, &numbers, &parsed))
             return true;
     return false;
 }
 
-/* Takes `cause`, and keeps it if it is the dump's first fault. */
-static void note_damage(struct dump *dump, const struct reading *reading, uint32_t place,
-                        char *cause)
+static bool next_line(void *context, struct line *line)
 {
-    if (!dump->damage)
-        dump->damage = error_create("%s:%" PRIu32 ": %s", reading->input->name, place, cause);
-    free(cause);
+    struct reading *reading = context;
+    return !reading->next_envelope && lines_next(&reading->lines, line) &&
+           !reading_hands_over(reading, *line);
 }
 
-static const struct dump_line *find_line(const struct dump *dump, uint32_t number)
+struct dump_reader *dump_reader_create(struct reading *reading)
 {
-    uint32_t index = number < dump->by_number.count ? dump->by_number.items[number] : UINT32_MAX;
+    struct dump_reader *reader = NEW_ZEROED(struct dump_reader, 1);
+    reader->reading = reading;
+    reader->words = (struct marked_words){DUMP_MARKER, next_line, .context = reading};
+    return reader;
+}
+
+void dump_reader_destroy(struct dump_reader *reader)
+{
+    marked_words_deinit(&reader->words);
+    free(reader->by_number.items);
+    free(reader->dump.lines.items);
+    free(reader->dump.fields.items);
+    error_destroy(reader->dump.damage);
+    free(reader);
+}
+
+static bool take_marked_line(struct dump_reader *reader, struct marked_line *marked)
+{
+    for (struct line word; marked_words_next(&reader->words, &word);) {
+        uint32_t place = reader->reading->lines.number;
+        bool is_ours = looks_like_numbers(word);
+        do
+            marked->is_intact = parse_line(word, &marked->numbers, &marked->line);
+        while (!marked->is_intact && marked_words_extend(&reader->words, &word));
+        marked->line.place = place;
+        if (marked->is_intact || is_ours)
+            return true;
+    }
+    return false;
+}
+
+#define NOTE_DAMAGE(reader, ...) \
+    reading_note_damage((reader)->reading, &(reader)->dump.damage, __VA_ARGS__)
+
+static const struct dump_line *find_line(const struct dump_reader *reader, uint32_t number)
+{
+    const struct dump *dump = &reader->dump;
+    uint32_t index = number < reader->by_number.count ? reader->by_number.items[number] : NO_INDEX;
     return index < dump->lines.count && dump->lines.items[index].number == number
                ? &dump->lines.items[index]
                : NULL;
@@ -120,137 +154,121 @@ static const struct dump_line *last_line(const struct dump *dump)
 }
 
 /* After a reboot the firmware counts its dumps from 1 again, and may print the same lines. */
-static bool starts_another_dump(const struct dump *dump, const struct dump_line *line)
+static bool starts_another_dump(const struct dump_reader *reader, const struct marked_line *marked)
 {
+    const struct dump *dump = &reader->dump;
+    const struct dump_line *line = &marked->line;
+    if (!marked->is_intact)
+        return reader->ended;
     if (dump->lines.count == 0)
         return dump->damage && line->number == 0;
     if (line->dump != dump->lines.items[0].dump)
         return true;
-    const struct dump_line *earlier = find_line(dump, line->number);
+    const struct dump_line *earlier = find_line(reader, line->number);
     if (!earlier)
-        return line->number == 0 && dump->lines.count > 1 && dump->ended;
+        return line->number == 0 && reader->ended;
     if (earlier->checksum != line->checksum)
         return true;
-    return earlier != last_line(dump) && (dump->ended || line->number == 0);
+    return earlier != last_line(dump) && (reader->ended || line->number == 0);
 }
 
-static void check_order(struct dump *dump, const struct reading *reading,
-                        const struct dump_line *line)
+static void check_order(struct dump_reader *reader, const struct dump_line *line)
 {
+    struct dump *dump = &reader->dump;
     uint32_t expected = dump->lines.count ? last_line(dump)->number + 1 : 0;
-    if (dump->missing_at && line->number == dump->missing) {
+    reader->is_damaged_within |= reader->ends_garbled || (expected && line->number != expected);
+    if (reader->missing_at && line->number == reader->missing) {
         error_destroy(dump->damage);
         dump->damage = NULL;
-        note_damage(dump, reading, line->place,
-                    text_format("the lines of the dump are out of order: this one belongs before "
-                                "line %" PRIu32,
-                                dump->missing_at));
-        dump->missing_at = 0;
+        NOTE_DAMAGE(reader, line->place,
+                    "the lines of the dump are out of order: this one belongs before line %" PRIu32,
+                    reader->missing_at);
+        reader->missing_at = 0;
     } else if (line->number > expected && !dump->damage) {
         uint32_t lost = line->number - expected;
-        dump->missing = expected;
-        dump->missing_at = line->place;
-        note_damage(dump, reading, line->place,
-                    text_format("%s%" PRIu32 " line%s of the dump %s lost before this one",
-                                expected ? "" : "the first ", lost, lost == 1 ? "" : "s",
-                                lost == 1 ? "was" : "were"));
+        reader->missing = expected;
+        reader->missing_at = line->place;
+        NOTE_DAMAGE(reader, line->place, "%s%" PRIu32 " line%s of the dump %s lost before this one",
+                    expected ? "" : "the first ", lost, lost == 1 ? "" : "s",
+                    lost == 1 ? "was" : "were");
     }
 }
 
-static void add_line(struct dump *dump, const struct reading *reading, struct dump_line line,
-                     const struct numbers *numbers)
+static void add_line(struct dump_reader *reader, const struct marked_line *marked)
 {
-    const struct dump_line *earlier = find_line(dump, line.number);
-    if (earlier) {
-        note_damage(dump, reading, line.place,
-                    text_format("this line of the dump is doubled: it repeats line %" PRIu32,
-                                earlier->place));
+    struct dump *dump = &reader->dump;
+    struct dump_line line = marked->line;
+    if (!marked->is_intact) {
+        reader->is_damaged_within |= reader->ends_garbled;
+        reader->ends_garbled = true;
+        NOTE_DAMAGE(reader, line.place,
+                    "this line of the dump is damaged: its checksum does not match");
         return;
     }
-    check_order(dump, reading, &line);
-    dump->ended |= line.kind == DUMP_END;
+    const struct dump_line *earlier = find_line(reader, line.number);
+    if (earlier) {
+        reader->is_damaged_within = true;
+        NOTE_DAMAGE(reader, line.place,
+                    "this line of the dump is doubled: it repeats line %" PRIu32, earlier->place);
+        return;
+    }
+    check_order(reader, &line);
+    reader->ended |= line.kind == DUMP_END;
 
     size_t size = 4 * (size_t)line.field_count;
     dump->too_large |= dump->fields.count + size > MAX_DECODED_BYTES;
     if (dump->too_large)
         return;
     line.first_field = dump->fields.count / 4;
-    ARRAY_RESERVE(&dump->fields, dump->fields.count + size);
-    memcpy(dump->fields.items + dump->fields.count, numbers->bytes + 4 * LEADING_NUMBERS, size);
-    dump->fields.count += size;
-
-    while (dump->by_number.count <= line.number)
-        *ARRAY_PUSH(&dump->by_number) = UINT32_MAX;
-    dump->by_number.items[line.number] = dump->lines.count;
+    ARRAY_APPEND(&dump->fields, marked->numbers.bytes + 4 * LEADING_NUMBERS, size);
+    while (reader->by_number.count <= line.number)
+        *ARRAY_PUSH(&reader->by_number) = NO_INDEX;
+    reader->by_number.items[line.number] = dump->lines.count;
     *ARRAY_PUSH(&dump->lines) = line;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(((const struct dump_line *)a)->number, ((const struct dump_line *)b)->number);
-}
-
 /* Lines that are each intact and in order may still come from two boots. */
-static void check_whole(struct dump *dump, const struct reading *reading)
+static void check_whole(struct dump_reader *reader)
 {
-    if (!dump->ended)
-        note_damage(dump, reading, last_line(dump)->place,
-                    text_copy("the dump breaks off after this line: its end was lost"));
-    if (dump->damage)
-        qsort(dump->lines.items, dump->lines.count, sizeof *dump->lines.items, compare_numbers);
+    struct dump *dump = &reader->dump;
+    if (!reader->ended)
+        NOTE_DAMAGE(reader, last_line(dump)->place,
+                    "the dump breaks off after this line: its end was lost");
+    SORT_BY(dump->lines.items, dump->lines.count, number);
     const struct dump_line *end = last_line(dump);
-    if (!dump->ended || end->number + 1 != dump->lines.count)
+    if (!reader->ended || end->number + 1 != dump->lines.count)
         return;
     uint32_t digest = 0;
     for (const struct dump_line *line = dump->lines.items; line != end; line++)
         digest += line->checksum;
     if (end->kind == DUMP_END && end->field_count > 0 && dump_field(dump, end, 0) == digest)
         return;
-    note_damage(dump, reading, end->place,
-                text_copy("the dump that ends here is a mixture of lines from different runs"));
+    NOTE_DAMAGE(reader, end->place,
+                "the dump that ends here is a mixture of lines from different runs");
     dump->lines.count = 0;
 }
 
-bool dump_gather(struct dump *dump, struct reading *reading)
+struct dump *dump_reader_next(struct dump_reader *reader)
 {
+    struct dump *dump = &reader->dump;
     error_destroy(dump->damage);
     dump->damage = NULL;
-    dump->lines.count = dump->fields.count = dump->missing_at = 0;
-    dump->ended = false;
+    dump->lines.count = dump->fields.count = reader->missing_at = 0;
+    reader->ended = reader->is_damaged_within = reader->ends_garbled = false;
 
-    while (!dump->too_large) {
-        struct line rest = dump->rest, word;
-        if (!take_marked_word(&rest, &word)) {
-            if (!reading->next_envelope && lines_next(&reading->lines, &dump->rest) &&
-                !reading_hands_over(reading, dump->rest))
-                continue;
-            dump->rest = (struct line){0};
+    while (!dump->too_large && (reader->has_next || take_marked_line(reader, &reader->next))) {
+        reader->has_next = starts_another_dump(reader, &reader->next);
+        if (reader->has_next)
             break;
-        }
-        struct numbers numbers;
-        struct dump_line line;
-        if (parse_line(word, &numbers, &line)) {
-            if (starts_another_dump(dump, &line))
-                break;
-            line.place = reading->lines.number;
-            add_line(dump, reading, line, &numbers);
-        } else if (looks_like_numbers(word)) {
-            if (dump->ended)
-                break;
-            note_damage(dump, reading, reading->lines.number,
-                        text_copy("this line of the dump is damaged: its checksum does not match"));
-        }
-        dump->rest = rest;
+        add_line(reader, &reader->next);
     }
+    bool has_start = dump->lines.count == 0 || dump->lines.items[0].number == 0;
+    dump->lacks_only_start = !reader->is_damaged_within && !has_start && reader->ended;
+    dump->lacks_only_end = !reader->is_damaged_within && has_start && !reader->ended;
+    dump->next_dump = !reader->has_next        ? 0
+                      : reader->next.is_intact ? reader->next.line.dump
+                                               : UINT32_MAX;
     if (dump->lines.count > 0)
-        check_whole(dump, reading);
-    return dump->lines.count > 0 || dump->damage;
-}
-
-void dump_deinit(struct dump *dump)
-{
-    free(dump->lines.items);
-    free(dump->fields.items);
-    free(dump->by_number.items);
-    error_destroy(dump->damage);
+        check_whole(reader);
+    return dump->lines.count > 0 || dump->damage ? dump : NULL;
 }
