@@ -155,6 +155,21 @@ const struct source_text *source_text_of(struct source_texts *texts, const struc
     return *text;
 }
 
+struct error *source_texts_protect(const struct source_texts *texts, const char *path)
+{
+    struct stat output, source;
+    if (!path || stat(path, &output) != 0)
+        return NULL;
+    for (size_t i = 0; i < texts->by_file.count; i++) {
+        const struct source_text *text = texts->by_file.items[i];
+        if (text && text->path && stat(text->path, &source) == 0 &&
+            source.st_dev == output.st_dev && source.st_ino == output.st_ino)
+            return error_with_hint(error_create("%s: will not overwrite an input", path),
+                                   "name another file with -o");
+    }
+    return NULL;
+}
+
 static void explain(const struct source_text *text, const struct image *image,
                     struct notices *notices)
 {

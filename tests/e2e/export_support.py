@@ -57,7 +57,7 @@ class ExportTest(harness.TestCase):
     def with_lines(self):
         """See testdata/exports/lines.s. Lines 7 and 8 of main.c have 30 and 10 samples, helper.h
         has 50 and `odd` 10; lines 2 and 3 call `work` once and three times."""
-        self.write("main.c", "\r\n" * 6 + "\tif (a <b) sum++; // </script>\r\n8\r\n")
+        self.write("main.c", ";\r\n" * 6 + "\tif (a <b) sum++; // </script>\r\n8\r\n")
         self.write("lines.gmon", harness.gmon(
             [harness.histogram(0x1000, 0x1024, {0x1014: 30, 0x1018: 50, 0x101c: 10, 0x1020: 10})],
             [(0x1006, 0x1011, 1), (0x100a, 0x1011, 3)], bits=64))

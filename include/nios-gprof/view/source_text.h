@@ -43,6 +43,8 @@ struct source_texts {
 /* A file that `function` has code from, checked against that code and its neighbours'. */
 const struct source_text *source_text_of(struct source_texts *texts, const struct source_file *file,
                                          uint32_t function);
+/* Fails if the output at `path`, which may be NULL, is one of the files. */
+MUST_CHECK struct error *source_texts_protect(const struct source_texts *texts, const char *path);
 /* Says which files were missing or in doubt, unless `notices` is NULL. */
 void source_texts_close(struct source_texts *texts, struct notices *notices);
 

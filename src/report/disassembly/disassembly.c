@@ -130,10 +130,11 @@ static struct error *write_disassembly(struct report_context *context, struct ou
     if (!context->options->brief)
         put_string(output, context->costs->exact ? trace_explanation : explanation);
 
+    struct error *error = source_texts_protect(&lister.sources, output->path);
     function_lister_deinit(&lister);
     free(candidates.items);
     disassembler_destroy(disassembler);
-    return NULL;
+    return error;
 }
 
 const struct report report_disassembly = {

@@ -67,6 +67,7 @@ static void list_files(struct listed_files *files, const struct report_context *
 }
 
 static struct error *write_separately(struct report_context *context,
+                                      const struct source_texts *texts,
                                       const struct listed_file *file,
                                       const struct source_text *text)
 {
@@ -78,7 +79,9 @@ static struct error *write_separately(struct report_context *context,
         notice_add(context->notices, "%s: another file has this base name, so it is listed in %s",
                    name, path);
     struct output output;
-    struct error *error = output_open(&output, path);
+    struct error *error = source_texts_protect(texts, path);
+    if (!error)
+        error = output_open(&output, path);
     free(path);
     if (error)
         return error;
@@ -105,13 +108,15 @@ static struct error *write_files(struct report_context *context, struct output *
         const struct listed_file *file = &files->items[i];
         const struct source_text *text = text_of(&texts, file);
         if (text && context->options->separate_files) {
-            error = write_separately(context, file, text);
+            error = write_separately(context, &texts, file, text);
         } else if (text) {
             put_format(output, "%s*** File %s:\n", separator, source_of(file)->name);
             write_annotated_file(output, context, text, file->executions, file->count);
             separator = "\n" PAGE_BREAK;
         }
     }
+    if (!error)
+        error = source_texts_protect(&texts, output->path);
     source_texts_close(&texts, context->notices);
     return error;
 }
