@@ -215,7 +215,8 @@ static void derive_settings(struct options *options)
     options->report.source_path = options->source_path;
     options->report.width = MAX(options->report.width, 1);
     options->report.by_line |= options->sum; /* as in GNU gprof */
-    options->costs.static_arcs |= options->no_profile;
+    bool only_size = options->wanted[REPORT_SIZE] && options_count_requests(options) == 1;
+    options->costs.static_arcs |= options->no_profile && !only_size;
     /* Without a profile every function is unused. */
     options->report.show_unused |= options->no_profile;
     if (options->output_path && strcmp(options->output_path, "-") == 0)
