@@ -2,7 +2,7 @@
 #include "isa/tracker.h"
 
 enum { EM_ALPHA_OFFICIAL = 41, EM_ALPHA_IN_USE = 0x9026 };
-enum { RA = 26, PV = 27, GP = 29, SP = 30, ZERO = 31 };
+enum { FP = 15, RA = 26, PV = 27, GP = 29, SP = 30, ZERO = 31 };
 
 /* The linker may aim a BSR past the two instructions that load the global pointer. */
 enum { GP_SETUP_BYTES = 8 };
@@ -17,10 +17,11 @@ enum opcode {
     LOGICAL = 0x11,
     JUMP = 0x1a,
     LDQ = 0x29,
+    STQ = 0x2d,
     BR = 0x30,
     BSR = 0x34,
 };
-enum { ADDQ = 0x20, S8ADDQ = 0x32, BIS = 0x20 };
+enum { ADDQ = 0x20, SUBQ = 0x29, S8ADDQ = 0x32, BIS = 0x20 };
 enum jump_hint { JMP, JSR, RET, JSR_COROUTINE };
 
 /* By opcode: the integer loads, conditional stores and counter reads; then the operate formats. */
@@ -36,8 +37,12 @@ static void step_operate(struct tracker *tracker, uint32_t word, enum opcode opc
 
     if (opcode == LOGICAL && function == BIS && ra == ZERO)
         tracker_set(tracker, rc, second);
-    else if (opcode == ARITHMETIC && function == ADDQ && !bit(word, 12))
+    else if (opcode == LOGICAL && function == BIS && ra == bits(word, 20, 16) && !bit(word, 12))
+        tracker_copy(tracker, rc, ra);
+    else if (opcode == ARITHMETIC && function == ADDQ)
         tracker_set(tracker, rc, tracker_sum(tracker, tracker_get(tracker, ra), second));
+    else if (opcode == ARITHMETIC && function == SUBQ)
+        tracker_set(tracker, rc, tracker_difference(tracker, tracker_get(tracker, ra), second));
     else if (opcode == ARITHMETIC && function == S8ADDQ)
         tracker_set(tracker, rc, tracker_sum(tracker, unknown(), second));
     else
@@ -62,7 +67,7 @@ static void step_jump(struct tracker *tracker, uint32_t word)
     if (link != ZERO || hint == JSR_COROUTINE)
         tracker_call_through(tracker, pointer, link);
     else if (hint == RET || base == RA)
-        tracker_return(tracker);
+        tracker_return_to(tracker, pointer);
     else
         tracker_jump_through(tracker, pointer);
 }
@@ -83,6 +88,8 @@ static void step(struct tracker *tracker)
     } else if (opcode == LDQ) {
         if (ra != GP) /* which is only ever restored to what it was */
             tracker_set(tracker, ra, tracker_load(tracker, tracker_get(tracker, rb), offset));
+    } else if (opcode == STQ) {
+        tracker_store(tracker, tracker_get(tracker, ra), tracker_get(tracker, rb), offset);
     } else if (opcode == JUMP) {
         step_jump(tracker, word);
     } else if ((opcode == BR || opcode == BSR) && ra != ZERO) {
@@ -98,6 +105,7 @@ static void step(struct tracker *tracker)
         tracker_forget(tracker, ra);
     } else if (opcode == CALL_PAL) {
         tracker_forget(tracker, 0);
+        tracker_system_call(tracker);
     }
 }
 
@@ -108,27 +116,31 @@ static void enter(struct tracker *tracker)
     tracker_set(tracker, PV, constant(tracker->code->start));
 }
 
-static bool may_transfer(uint32_t word)
-{
-    return bits(word, 31, 26) >= BR || bits(word, 31, 26) == JUMP;
-}
-
-static size_t skip(const struct tracker *tracker, size_t limit)
-{
-    return skip_words(tracker, limit, false, may_transfer);
-}
-
-static const struct machine machine = {
+static const struct decoder decoder = {
     .step = step,
-    .skip = skip,
     .enter = enter,
     .call_clobbered = ~(REGISTERS(9, 15) | REGISTERS(GP, SP)),
-    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
-    .call_bytes = 4,
+    .other_links = REGISTER(23) | REGISTER(28),
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
+static const struct register_map *registers(const struct target *target)
+{
+    static const struct register_map map = {
+        .count = 32,
+        .bytes = 8,
+        .stack_pointer = SP,
+        .frame_pointer = FP,
+        .link = RA,
+        .preserved = REGISTERS(9, FP),
+        .names = "v0 t0 t1 t2 t3 t4 t5 t6 t7 s0 s1 s2 s3 s4 s5 fp a0 a1 a2 a3 a4 a5 t8 "
+                 "t9 t10 t11 ra t12 at gp sp zero",
+        .gdb_pc_number = 64,
+        .pc_name = "pc",
+    };
+    (void)target;
+    return &map;
+}
 
 static bool matches(const struct target *target)
 {
@@ -145,9 +157,8 @@ const struct isa isa_alpha = {
     .name = "alpha",
     .description = "Alpha",
     .matches = matches,
-    .find_call = find_call,
-    .find_numbers = find_numbers,
-    .direct_call_before = direct_call_before,
+    .decoder = &decoder,
+    .registers = registers,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
     .entry_slack = GP_SETUP_BYTES,
     .opcodes = opcodes,

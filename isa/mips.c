@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { ZERO = 0, T9 = 25, GP = 28, SP = 29, RA = 31 };
+enum { ZERO = 0, T9 = 25, GP = 28, SP = 29, FP = 30, RA = 31 };
 enum { ARCHITECTURE_32R6 = 9 };
 /* MIPS16 and microMIPS are other encodings, which would read as false calls. */
 enum { FLAGS_COMPRESSED = 0x06000000 };
@@ -31,11 +31,13 @@ enum opcode {
     JALX = 0x1d,
     SPECIAL3 = 0x1f,
     LW = 0x23,
+    SW = 0x2b,
     BC = 0x32,
     BEQZC = 0x36,
     LD = 0x37,
     BALC = 0x3a,
     BNEZC = 0x3e,
+    SD = 0x3f,
 };
 
 /* By opcode: operations on an immediate, loads, and conditional stores. */
@@ -61,7 +63,8 @@ static void jump_register(struct tracker *tracker, unsigned base, uint64_t offse
 
 static void step_special(struct tracker *tracker, uint32_t word)
 {
-    enum { JR = 0x08, JALR = 0x09, SYSCALL = 0x0c, BREAK = 0x0d, ADDU = 0x21, OR = 0x25 };
+    enum { JR = 0x08, JALR = 0x09, SYSCALL = 0x0c, BREAK = 0x0d, ADDU = 0x21 };
+    enum { SUBU = 0x23, AND = 0x24, OR = 0x25, DSUBU = 0x2f };
     enum { DADDU = 0x2d, FIRST_TRAP = 0x30, LAST_TRAP = 0x36, DSLL = 0x38, DSLL32 = 0x3c };
     unsigned function = bits(word, 5, 0), rd = bits(word, 15, 11);
     unsigned rs = bits(word, 25, 21), rt = bits(word, 20, 16);
@@ -72,12 +75,19 @@ static void step_special(struct tracker *tracker, uint32_t word)
     else if (function == ADDU || function == DADDU)
         tracker_set(tracker, rd,
                     tracker_sum(tracker, tracker_get(tracker, rs), tracker_get(tracker, rt)));
+    else if (function == SUBU || function == DSUBU || function == AND)
+        tracker_set(tracker, rd,
+                    (function == AND ? tracker_align : tracker_difference)(
+                        tracker, tracker_get(tracker, rs), tracker_get(tracker, rt)));
+    else if (function == SYSCALL)
+        tracker_system_call(tracker);
+    else if (function == BREAK)
+        tracker_breakpoint(tracker);
     else if (function == DSLL || function == DSLL32)
         tracker_set(tracker, rd,
                     tracker_shift(tracker, tracker_get(tracker, rt),
                                   bits(word, 10, 6) + (function == DSLL ? 0 : 32)));
-    else if (function != SYSCALL && function != BREAK &&
-             (function < FIRST_TRAP || function > LAST_TRAP))
+    else if (function < FIRST_TRAP || function > LAST_TRAP)
         tracker_forget(tracker, rd);
 }
 
@@ -106,13 +116,6 @@ static bool step_compact_branch(struct tracker *tracker, uint32_t word, enum opc
     return tracker->no_delay_slot;
 }
 
-/* Before release 6. */
-static bool may_transfer(uint32_t word)
-{
-    const uint64_t branches = REGISTERS(REGIMM, BGTZ) | REGISTERS(COP0, BGTZL) | REGISTER(JALX);
-    return branches >> bits(word, 31, 26) & 1 || (word & 0xfc00003e) == 0x08;
-}
-
 static bool step_transfer(struct tracker *tracker, uint32_t word, enum opcode opcode)
 {
     enum { BGEZ = 0x01, BLTZAL = 0x10, COPROCESSOR_BRANCH = 8, ERET = 0x42000018 };
@@ -136,7 +139,7 @@ static bool step_transfer(struct tracker *tracker, uint32_t word, enum opcode op
         tracker->carried = opcode >= BEQL; /* "likely": the delay slot runs only if it is taken */
     } else if (word == ERET) {
         tracker->no_delay_slot = true;
-        tracker_return(tracker);
+        tracker_return_from_exception(tracker);
     } else
         return false;
     return true;
@@ -144,13 +147,16 @@ static bool step_transfer(struct tracker *tracker, uint32_t word, enum opcode op
 
 static void step_data(struct tracker *tracker, uint32_t word, enum opcode opcode)
 {
-    enum { NOP = 0 };
+    enum { NOP = 0, WAIT = 0x42000020 };
     const uint64_t may_write = writes_rt | REGISTERS(SPECIAL, SPECIAL3);
     unsigned rt = bits(word, 20, 16), rd = bits(word, 15, 11);
     unsigned rs = bits(word, 25, 21);
     uint64_t immediate = sign_extend(word, 16);
     bool loads_pointer = opcode == (tracker->code->target->pointer_bytes == 8 ? LD : LW);
 
+    tracker->sleeps = word == WAIT;
+    if (opcode == (tracker->map->bytes == 8 ? SD : SW))
+        tracker_store(tracker, tracker_get(tracker, rt), tracker_get(tracker, rs), immediate);
     if (!(may_write >> opcode & 1) || word == NOP)
         return;
     if (opcode == SPECIAL)
@@ -165,7 +171,7 @@ static void step_data(struct tracker *tracker, uint32_t word, enum opcode opcode
             tracker_insert(tracker, tracker_get(tracker, rs), UINT64_MAX, bits(word, 15, 0)));
     else if ((opcode == LW || opcode == LD) && rt == GP)
         return; /* it is restored to what it was */
-    else if (loads_pointer)
+    else if (loads_pointer || (opcode == LD && is_on_stack(tracker_get(tracker, rs))))
         tracker_set(tracker, rt, tracker_load(tracker, tracker_get(tracker, rs), immediate));
     else if (opcode == SPECIAL2)
         tracker_forget(tracker, rd);
@@ -183,42 +189,44 @@ static void step(struct tracker *tracker)
     if (!tracker_fetch(tracker, 4, target->big_endian, &word))
         return;
     enum opcode opcode = bits(word, 31, 26);
-    tracker->condition = (unsigned)tracker->carried;
+    tracker->condition = tracker->carried;
     tracker->carried = 0;
 
     if (is_release_6(target) && step_compact_branch(tracker, word, opcode))
         return;
-    if (!may_transfer(word) || !step_transfer(tracker, word, opcode))
+    if (!step_transfer(tracker, word, opcode))
         step_data(tracker, word, opcode);
 }
 
 /* Position-independent code derives gp from its own address, which the caller leaves in t9. */
 static void enter(struct tracker *tracker)
 {
-    tracker_set(tracker, RA, value_of_kind(VALUE_RETURN_ADDRESS));
     tracker_set(tracker, T9, constant(tracker->code->start));
     tracker_set_global_pointer(tracker, GP);
 }
 
-static size_t skip(const struct tracker *tracker, size_t limit)
-{
-    if (is_release_6(tracker->code->target))
-        return 0;
-    return skip_words(tracker, limit, tracker->code->target->big_endian, may_transfer);
-}
-
-static const struct machine machine = {
+static const struct decoder decoder = {
     .step = step,
-    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(1, 15) | REGISTERS(24, 27),
-    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
-    .call_bytes = 4,
     .delay_slot_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
+#define REGISTER_MAP(register_bytes) \
+    { \
+        .bytes = (register_bytes), .count = 32, .stack_pointer = SP, .frame_pointer = FP, \
+        .link = RA, .preserved = REGISTERS(16, 23) | REGISTER(FP), \
+        .names = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19 " \
+                 "r20 r21 r22 r23 r24 r25 r26 r27 r28 r29/sp r30/s8 r31/ra", \
+        .gdb_pc_number = 37, .pc_name = "pc", \
+    }
+
+static const struct register_map *registers(const struct target *target)
+{
+    static const struct register_map narrow = REGISTER_MAP(4), wide = REGISTER_MAP(8);
+    return target->pointer_bytes == 8 || target->flags & EF_MIPS_ABI2 ? &wide : &narrow;
+}
 
 static bool matches(const struct target *target)
 {
@@ -242,10 +250,9 @@ const struct isa isa_mips = {
     .name = "mips",
     .description = "MIPS, 32 and 64 bits, in either byte order",
     .matches = matches,
-    .find_call = find_call,
-    .find_numbers = find_numbers,
+    .decoder = &decoder,
+    .registers = registers,
     .global_pointer_symbol = "_gp",
     .stub_names = stub_names,
-    .direct_call_before = direct_call_before,
     .opcodes = opcodes,
 };

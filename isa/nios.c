@@ -7,7 +7,7 @@
 
 enum { EM_CLASSIC_NIOS = 0xfebb, VARIANT_FLAGS = 3 };
 enum variant { BOTH, NIOS16, NIOS32 };
-enum { O7 = 15, I7 = 31 };
+enum { SP = 14, O7 = 15, FP = 30, I7 = 31 };
 
 /* Carried to the next instruction, above the 11 bits of a prefix. */
 enum { PREFIX_BITS = 0x7ff, AFTER_PREFIX = 0x800, AFTER_SKIP = 0x1000 };
@@ -16,9 +16,12 @@ enum effect {
     NOTHING,
     WRITES_A,
     WRITES_R0,
-    MOVES_WINDOW,
+    SAVE,
+    RESTORE,
     ADD,
     ADDI,
+    SUB,
+    SUBI,
     MOV,
     MOVI,
     MOVHI,
@@ -47,8 +50,8 @@ struct opcode {
 static const struct opcode opcodes[] = {
     {0x0000, 0xfc00, "add", "A,B", ADD, BOTH},
     {0x0400, 0xfc00, "addi", "A,I", ADDI, BOTH},
-    {0x0800, 0xfc00, "sub", "A,B", WRITES_A, BOTH},
-    {0x0c00, 0xfc00, "subi", "A,I", WRITES_A, BOTH},
+    {0x0800, 0xfc00, "sub", "A,B", SUB, BOTH},
+    {0x0c00, 0xfc00, "subi", "A,I", SUBI, BOTH},
     {0x1000, 0xfc00, "cmp", "A,B", NOTHING, BOTH},
     {0x1400, 0xfc00, "cmpi", "A,I", NOTHING, BOTH},
     {0x1800, 0xfc00, "lsl", "A,B", WRITES_A, BOTH},
@@ -82,7 +85,7 @@ static const struct opcode opcodes[] = {
     {0x7600, 0xff80, "st8s", "[A],%r0,O", NOTHING, NIOS16},
     {0x7600, 0xff80, "st8s", "[A],%r0,Q", NOTHING, NIOS32},
     {0x7680, 0xff80, "st16s", "[A],%r0,O", NOTHING, NIOS32},
-    {0x7800, 0xff00, "save", "%sp,-V", MOVES_WINDOW, BOTH},
+    {0x7800, 0xff00, "save", "%sp,-V", SAVE, BOTH},
     {0x7900, 0xff00, "trap", "N", NOTHING, BOTH},
     {0x7a00, 0xff00, "jmpc", "[L]", JMPC, BOTH},
     {0x7b00, 0xff00, "callc", "[L]", CALLC, BOTH},
@@ -98,7 +101,7 @@ static const struct opcode opcodes[] = {
     {0x7d40, 0xffe0, "usr2", "A", WRITES_A, BOTH},
     {0x7d60, 0xffe0, "usr3", "A", WRITES_A, BOTH},
     {0x7d80, 0xffe0, "usr4", "A", WRITES_A, BOTH},
-    {0x7da0, 0xffe0, "restore", "", MOVES_WINDOW, BOTH},
+    {0x7da0, 0xffe0, "restore", "", RESTORE, BOTH},
     {0x7dc0, 0xffe0, "tret", "A", TRET, BOTH},
     {0x7e00, 0xffe0, "st8d", "[A],%r0", NOTHING, BOTH},
     {0x7e20, 0xffe0, "st16d", "[A],%r0", NOTHING, NIOS32},
@@ -175,20 +178,29 @@ static void step_data(struct tracker *tracker, uint32_t word, enum effect effect
         tracker_set(
             tracker, a,
             tracker_load(tracker, other, sign_extend(prefix, 11) * (variant == NIOS32 ? 4 : 2)));
-    else if (effect == MOVES_WINDOW)
-        tracker_forget_all(tracker, REGISTERS(8, 31));
-    else if (effect != NOTHING)
+    else if (effect == SUB || effect == SUBI)
+        tracker_set(tracker, a,
+                    tracker_difference(tracker, old, effect == SUB ? other : constant(immediate)));
+    else if (effect == SAVE || effect == RESTORE) {
+        struct value sp = tracker_get(tracker, SP);
+        tracker_move_window(tracker, effect == SAVE);
+        if (effect == SAVE)
+            tracker_set(
+                tracker, SP,
+                tracker_offset(tracker, sp, -(uint64_t)bits(word, 7, 0) * tracker->map->bytes));
+    } else if (effect != NOTHING)
         tracker_forget(tracker, effect == WRITES_R0 ? 0 : a);
 }
 
-static void step(struct tracker *tracker, enum variant variant)
+static void step(struct tracker *tracker)
 {
+    enum variant variant = tracker->map->bytes == 2 ? NIOS16 : NIOS32;
     uint32_t word;
     if (!tracker_fetch(tracker, 2, false, &word))
         return;
     enum effect effect = look_up(word, variant)->effect;
     unsigned a = bits(word, 4, 0);
-    uint64_t before = tracker->carried;
+    uint32_t before = tracker->carried;
     struct value literal = {literal_address(tracker->address, word, variant), VALUE_LOADED};
     tracker->condition = before & AFTER_SKIP;
     tracker->carried = 0;
@@ -203,9 +215,11 @@ static void step(struct tracker *tracker, enum variant variant)
         tracker_call(tracker, branch_target(tracker->address, word), O7);
     else if (effect == CALL || effect == CALLC)
         tracker_call_through(tracker, effect == CALL ? tracker_get(tracker, a) : literal, O7);
-    else if (effect == TRET || (effect == JMP && (a == I7 || a == O7))) {
-        tracker->no_delay_slot = effect == TRET;
-        tracker_return(tracker);
+    else if (effect == JMP && (a == I7 || a == O7))
+        tracker_return_to(tracker, tracker_get(tracker, a));
+    else if (effect == TRET) {
+        tracker->no_delay_slot = true;
+        tracker_return_from_exception(tracker);
     } else if (effect == JMP || effect == JMPC) {
         /* JMPC is also any pair of letters that ends in z, and strings lie among the code. */
         tracker->may_be_data = effect == JMPC;
@@ -214,27 +228,34 @@ static void step(struct tracker *tracker, enum variant variant)
         step_data(tracker, word, effect, before & PREFIX_BITS, variant);
 }
 
-static void step_16(struct tracker *tracker)
-{
-    step(tracker, NIOS16);
-}
+static const struct decoder decoder = {
+    .step = step,
+    .call_clobbered = REGISTERS(0, 15),
+    .delay_slot_bytes = 2,
+};
 
-static void step_32(struct tracker *tracker)
-{
-    step(tracker, NIOS32);
-}
-
-#define NIOS_MACHINE(step_function, register_bytes) \
+#define REGISTER_MAP(register_bytes) \
     { \
-        .step = (step_function), .call_clobbered = REGISTERS(0, 15), .call_bytes = 2, \
-        .delay_slot_bytes = 2, .pointer_bytes = (register_bytes), .code_shift = 1, \
+        .count = 32, .bytes = (register_bytes), .stack_pointer = SP, .frame_pointer = FP, \
+        .link = O7, .preserved = REGISTERS(16, I7), \
+        .names = "g0 g1 g2 g3 g4 g5 g6 g7 o0 o1 o2 o3 o4 o5 sp o7 l0 l1 l2 l3 l4 l5 l6 " \
+                 "l7 i0 i1 i2 i3 i4 i5 fp i7", \
+        .gdb_pc_number = 32, .pc_name = "pc", \
     }
 
-static const struct machine machine_16 = NIOS_MACHINE(step_16, 2);
-static const struct machine machine_32 = NIOS_MACHINE(step_32, 4);
+static const struct register_map *registers_16(const struct target *target)
+{
+    static const struct register_map map = REGISTER_MAP(2);
+    (void)target;
+    return &map;
+}
 
-TRACKER_ENTRY_POINTS(machine_16, find_call_16, direct_call_before_16, find_numbers_16)
-TRACKER_ENTRY_POINTS(machine_32, find_call_32, direct_call_before_32, find_numbers_32)
+static const struct register_map *registers_32(const struct target *target)
+{
+    static const struct register_map map = REGISTER_MAP(4);
+    (void)target;
+    return &map;
+}
 
 static void print_register(struct instruction_text *text, unsigned number)
 {
@@ -327,11 +348,10 @@ const struct isa isa_nios16 = {
     .name = "nios16",
     .description = "classic Nios, 16-bit",
     .matches = matches_16,
-    .find_call = find_call_16,
-    .find_numbers = find_numbers_16,
+    .decoder = &decoder,
+    .registers = registers_16,
     .code_pointer_shift = 1,
     .code_pointer_bytes = 2,
-    .direct_call_before = direct_call_before_16,
     .print = print_16,
 };
 
@@ -339,9 +359,8 @@ const struct isa isa_nios32 = {
     .name = "nios32",
     .description = "classic Nios, 32-bit",
     .matches = matches_32,
-    .find_call = find_call_32,
-    .find_numbers = find_numbers_32,
+    .decoder = &decoder,
+    .registers = registers_32,
     .code_pointer_shift = 1,
-    .direct_call_before = direct_call_before_32,
     .print = print_32,
 };

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum { FLAG_R2 = 1 };
-enum { ZERO = 0, GP = 26, SP = 27, EA = 29, RA = 31 };
+enum { ZERO = 0, GP = 26, SP = 27, FP = 28, EA = 29, RA = 31 };
 
 enum effect {
     NOTHING,
@@ -15,15 +15,21 @@ enum effect {
     ORI,
     ORHI,
     LDW,
+    STW,
     ADD,
+    SUB,
+    AND,
+    TRAP,
+    BREAK,
     NEXTPC,
-    CALL, /* this and the rest transfer control */
+    CALL,
     JMPI,
     BR,
     BRANCH,
     CALLR,
     JMP,
     RETURN,
+    EXCEPTION_RETURN,
 };
 
 /* In `operands`, a capital letter stands for a field: see print_field. */
@@ -56,7 +62,7 @@ static const struct opcode r1_opcodes[64] = {
     [0x10] = {"cmplti", "B,A,S", WRITES_B},
     [0x13] = {"initda", "S(A)", NOTHING},
     [0x14] = {"ori", "B,A,U", ORI},
-    [0x15] = {"stw", "B,S(A)", NOTHING},
+    [0x15] = {"stw", "B,S(A)", STW},
     [0x16] = {"blt", "A,B,T", BRANCH},
     [0x17] = {"ldw", "B,S(A)", LDW},
     [0x18] = {"cmpnei", "B,A,S", WRITES_B},
@@ -89,27 +95,48 @@ static const struct opcode r1_opcodes[64] = {
 
 /* By OPX. Where the effect is more than a write to C, R2 has the same number. */
 static const struct opcode extended_opcodes[64] = {
-    [0x01] = {"eret", "", RETURN},          [0x02] = {"roli", "C,A,I", WRITES_C},
-    [0x03] = {"rol", "C,A,B", WRITES_C},    [0x04] = {"flushp", "", NOTHING},
-    [0x05] = {"ret", "", RETURN},           [0x06] = {"nor", "C,A,B", WRITES_C},
-    [0x07] = {"mulxuu", "C,A,B", WRITES_C}, [0x08] = {"cmpge", "C,A,B", WRITES_C},
-    [0x09] = {"bret", "", RETURN},          [0x0b] = {"ror", "C,A,B", WRITES_C},
-    [0x0c] = {"flushi", "A", NOTHING},      [0x0d] = {"jmp", "A", JMP},
-    [0x0e] = {"and", "C,A,B", WRITES_C},    [0x10] = {"cmplt", "C,A,B", WRITES_C},
-    [0x12] = {"slli", "C,A,I", WRITES_C},   [0x13] = {"sll", "C,A,B", WRITES_C},
-    [0x14] = {"wrprs", "C,A", NOTHING},     [0x16] = {"or", "C,A,B", WRITES_C},
-    [0x17] = {"mulxsu", "C,A,B", WRITES_C}, [0x18] = {"cmpne", "C,A,B", WRITES_C},
-    [0x1a] = {"srli", "C,A,I", WRITES_C},   [0x1b] = {"srl", "C,A,B", WRITES_C},
-    [0x1c] = {"nextpc", "C", NEXTPC},       [0x1d] = {"callr", "A", CALLR},
-    [0x1e] = {"xor", "C,A,B", WRITES_C},    [0x1f] = {"mulxss", "C,A,B", WRITES_C},
-    [0x20] = {"cmpeq", "C,A,B", WRITES_C},  [0x24] = {"divu", "C,A,B", WRITES_C},
-    [0x25] = {"div", "C,A,B", WRITES_C},    [0x26] = {"rdctl", "C,K", WRITES_C},
-    [0x27] = {"mul", "C,A,B", WRITES_C},    [0x28] = {"cmpgeu", "C,A,B", WRITES_C},
-    [0x29] = {"initi", "A", NOTHING},       [0x2d] = {"trap", "I", NOTHING},
-    [0x2e] = {"wrctl", "K,A", NOTHING},     [0x30] = {"cmpltu", "C,A,B", WRITES_C},
-    [0x31] = {"add", "C,A,B", ADD},         [0x34] = {"break", "I", NOTHING},
-    [0x36] = {"sync", "", NOTHING},         [0x39] = {"sub", "C,A,B", WRITES_C},
-    [0x3a] = {"srai", "C,A,I", WRITES_C},   [0x3b] = {"sra", "C,A,B", WRITES_C},
+    [0x01] = {"eret", "", EXCEPTION_RETURN},
+    [0x02] = {"roli", "C,A,I", WRITES_C},
+    [0x03] = {"rol", "C,A,B", WRITES_C},
+    [0x04] = {"flushp", "", NOTHING},
+    [0x05] = {"ret", "", RETURN},
+    [0x06] = {"nor", "C,A,B", WRITES_C},
+    [0x07] = {"mulxuu", "C,A,B", WRITES_C},
+    [0x08] = {"cmpge", "C,A,B", WRITES_C},
+    [0x09] = {"bret", "", EXCEPTION_RETURN},
+    [0x0b] = {"ror", "C,A,B", WRITES_C},
+    [0x0c] = {"flushi", "A", NOTHING},
+    [0x0d] = {"jmp", "A", JMP},
+    [0x0e] = {"and", "C,A,B", AND},
+    [0x10] = {"cmplt", "C,A,B", WRITES_C},
+    [0x12] = {"slli", "C,A,I", WRITES_C},
+    [0x13] = {"sll", "C,A,B", WRITES_C},
+    [0x14] = {"wrprs", "C,A", NOTHING},
+    [0x16] = {"or", "C,A,B", WRITES_C},
+    [0x17] = {"mulxsu", "C,A,B", WRITES_C},
+    [0x18] = {"cmpne", "C,A,B", WRITES_C},
+    [0x1a] = {"srli", "C,A,I", WRITES_C},
+    [0x1b] = {"srl", "C,A,B", WRITES_C},
+    [0x1c] = {"nextpc", "C", NEXTPC},
+    [0x1d] = {"callr", "A", CALLR},
+    [0x1e] = {"xor", "C,A,B", WRITES_C},
+    [0x1f] = {"mulxss", "C,A,B", WRITES_C},
+    [0x20] = {"cmpeq", "C,A,B", WRITES_C},
+    [0x24] = {"divu", "C,A,B", WRITES_C},
+    [0x25] = {"div", "C,A,B", WRITES_C},
+    [0x26] = {"rdctl", "C,K", WRITES_C},
+    [0x27] = {"mul", "C,A,B", WRITES_C},
+    [0x28] = {"cmpgeu", "C,A,B", WRITES_C},
+    [0x29] = {"initi", "A", NOTHING},
+    [0x2d] = {"trap", "I", TRAP},
+    [0x2e] = {"wrctl", "K,A", NOTHING},
+    [0x30] = {"cmpltu", "C,A,B", WRITES_C},
+    [0x31] = {"add", "C,A,B", ADD},
+    [0x34] = {"break", "I", BREAK},
+    [0x36] = {"sync", "", NOTHING},
+    [0x39] = {"sub", "C,A,B", SUB},
+    [0x3a] = {"srai", "C,A,I", WRITES_C},
+    [0x3b] = {"sra", "C,A,B", WRITES_C},
 };
 
 static const struct opcode *r1_look_up(uint32_t word)
@@ -136,20 +163,23 @@ static uint64_t branch_target(uint64_t address, struct fields fields)
 
 static void jump_through(struct tracker *tracker, unsigned number)
 {
-    if (number >= EA)
+    if (number == RA)
         tracker_return(tracker);
+    else if (number >= EA)
+        tracker_return_from_exception(tracker);
     else
         tracker_jump_through(tracker, tracker_get(tracker, number));
 }
 
 static bool is_padding(const struct tracker *tracker)
 {
-    return tracker->adrift && (tracker->left < 8 || load_uint(tracker->bytes + 4, 4, false) == 0);
+    return tracker->may_be_padding && !tracker->follows_stack &&
+           (tracker->left < 8 || load_uint(tracker->bytes + 4, 4, false) == 0);
 }
 
 static void apply(struct tracker *tracker, enum effect effect, uint32_t word, struct fields fields)
 {
-    struct value a = tracker_get(tracker, fields.a);
+    struct value a = tracker_get(tracker, fields.a), b = tracker_get(tracker, fields.b);
     uint64_t offset = sign_extend(fields.immediate, 16);
     switch (effect) {
     case NOTHING:
@@ -169,8 +199,23 @@ static void apply(struct tracker *tracker, enum effect effect, uint32_t word, st
     case LDW:
         tracker_set(tracker, fields.b, tracker_load(tracker, a, offset));
         break;
+    case STW:
+        tracker_store(tracker, b, a, offset);
+        break;
     case ADD:
-        tracker_set(tracker, fields.c, tracker_sum(tracker, a, tracker_get(tracker, fields.b)));
+        tracker_set(tracker, fields.c, tracker_sum(tracker, a, b));
+        break;
+    case SUB:
+        tracker_set(tracker, fields.c, tracker_difference(tracker, a, b));
+        break;
+    case AND:
+        tracker_set(tracker, fields.c, tracker_align(tracker, a, b));
+        break;
+    case TRAP:
+        tracker_system_call(tracker);
+        break;
+    case BREAK:
+        tracker_breakpoint(tracker);
         break;
     case NEXTPC:
         tracker_set(tracker, fields.c, constant(tracker->address + 4));
@@ -198,6 +243,9 @@ static void apply(struct tracker *tracker, enum effect effect, uint32_t word, st
     case RETURN:
         tracker_return(tracker);
         break;
+    case EXCEPTION_RETURN:
+        tracker_return_from_exception(tracker);
+        break;
     }
 }
 
@@ -208,7 +256,7 @@ static void step_r1(struct tracker *tracker)
         apply(tracker, r1_look_up(word)->effect, word, r1_fields(word));
 }
 
-enum { R2_EXTENDED = 0x20, R2_TWELVE_BIT = 0x28, R2_LDWM = 12 };
+enum { R2_EXTENDED = 0x20, R2_TWELVE_BIT = 0x28, R2_LDWM = 12, R2_STWM = 13 };
 
 /* The 32-bit instructions of R2 that do anything but write B. */
 static enum effect r2_effect(unsigned op)
@@ -216,10 +264,53 @@ static enum effect r2_effect(unsigned op)
     static const uint8_t effects[64] = {
         [0x00] = CALL,   [0x02] = BR,   [0x04] = ADDI,   [0x08] = JMPI,     [0x12] = BRANCH,
         [0x14] = ORI,    [0x17] = LDW,  [0x1a] = BRANCH, [0x22] = BRANCH,   [0x2a] = BRANCH,
-        [0x32] = BRANCH, [0x34] = ORHI, [0x3a] = BRANCH, [0x30] = WRITES_C,
+        [0x32] = BRANCH, [0x34] = ORHI, [0x3a] = BRANCH, [0x30] = WRITES_C, [0x37] = STW,
     };
-    bool is_store = op == 0x27 || op == 0x2f || op == 0x37;
+    bool is_store = op == 0x27 || op == 0x2f;
     return effects[op] != NOTHING || is_store ? effects[op] : WRITES_B;
+}
+
+/* The registers lie in order, from `base + offset` upwards. */
+static void transfer_list(struct tracker *tracker, bool is_load, uint64_t list, struct value base,
+                          uint64_t offset)
+{
+    for (; list; list &= list - 1, offset += 4) {
+        unsigned number = (unsigned)__builtin_ctzll(list);
+        if (is_load)
+            tracker_set(tracker, number, tracker_load(tracker, base, offset));
+        else
+            tracker_store(tracker, tracker_get(tracker, number), base, offset);
+    }
+}
+
+static void step_r2_multiple(struct tracker *tracker, uint32_t word)
+{
+    unsigned base = bits(word, 10, 6);
+    uint64_t mask = bits(word, 27, 16), bytes = 4 * (uint64_t)__builtin_popcountll(mask);
+    uint64_t list = !bit(word, 13)
+                        ? mask << 2
+                        : (mask & 0x3ff) << 14 | (mask >> 10 & 1) << FP | mask >> 11 << RA;
+    bool ascends = bit(word, 11), is_load = bits(word, 31, 28) == R2_LDWM;
+
+    transfer_list(tracker, is_load, list, tracker_get(tracker, base), ascends ? 0 : -bytes);
+    if (bit(word, 12))
+        tracker_add(tracker, base, ascends ? bytes : -bytes);
+    if (is_load && bit(word, 14))
+        tracker_return(tracker);
+}
+
+static void step_r2_push_pop(struct tracker *tracker, uint32_t word)
+{
+    uint64_t list = REGISTER(RA) | (bit(word, 13) ? REGISTER(FP) : 0) |
+                    (bit(word, 14) ? REGISTERS(16, 16 + bits(word, 12, 10)) : 0);
+    uint64_t saved = 4 * (uint64_t)__builtin_popcountll(list),
+             locals = 4 * (uint64_t)bits(word, 9, 6);
+    bool is_pop = !bit(word, 15);
+
+    transfer_list(tracker, is_pop, list, tracker_get(tracker, SP), is_pop ? locals : -saved);
+    tracker_add(tracker, SP, is_pop ? saved + locals : -(saved + locals));
+    if (is_pop)
+        tracker_return(tracker);
 }
 
 static void step_r2_wide(struct tracker *tracker, uint32_t word)
@@ -233,10 +324,10 @@ static void step_r2_wide(struct tracker *tracker, uint32_t word)
             apply(tracker, opcode->effect, word, fields);
         else /* bit fields and exclusive loads, which R1 lacks */
             tracker_forget_all(tracker, REGISTER(fields.b) | REGISTER(fields.c));
-    } else if (op == R2_TWELVE_BIT && bits(word, 31, 28) == R2_LDWM) {
-        tracker_forget_all(tracker, REGISTERS(1, GP - 1));
-        if (bit(word, 14))
-            tracker_return(tracker);
+    } else if (op == R2_TWELVE_BIT && (bits(word, 31, 28) | 1) == R2_STWM) {
+        step_r2_multiple(tracker, word);
+    } else if (op == R2_TWELVE_BIT && bits(word, 29, 28) == 1) {
+        return; /* stores that pass the cache */
     } else {
         apply(tracker, r2_effect(op), word, fields);
     }
@@ -251,7 +342,15 @@ static uint64_t narrow_register(uint32_t word, unsigned low)
 static void step_r2_narrow(struct tracker *tracker, uint32_t word)
 {
     enum { ADD_SUB = 0x01, BR_N = 0x03, REGISTER_GROUP = 0x09, LDWSP = 0x13, MOVI = 0x1b };
-    enum { PUSH_POP = 0x21, BNEZ = 0x23, BEQZ = 0x2b, MOV = 0x3b, SPADDI = 0x3d };
+    enum {
+        PUSH_POP = 0x21,
+        BNEZ = 0x23,
+        SPINCI = 0x29,
+        BEQZ = 0x2b,
+        STWSP = 0x33,
+        MOV = 0x3b,
+        SPADDI = 0x3d
+    };
     enum { CALLR_N = 8, JMPR_N = 10, RET_N = 14 };
     unsigned op = bits(word, 5, 0), group = bits(word, 15, 12), a = bits(word, 10, 6);
 
@@ -263,14 +362,19 @@ static void step_r2_narrow(struct tracker *tracker, uint32_t word)
         tracker_call_through(tracker, tracker_get(tracker, a), RA);
     else if (op == REGISTER_GROUP && group == JMPR_N)
         jump_through(tracker, a);
-    else if ((op == REGISTER_GROUP && group == RET_N) || (op == PUSH_POP && !bit(word, 15)))
+    else if (op == REGISTER_GROUP && group == RET_N)
         tracker_return(tracker);
+    else if (op == PUSH_POP)
+        step_r2_push_pop(tracker, word);
+    else if (op == SPINCI)
+        tracker_add(tracker, SP, (bit(word, 15) ? -UINT64_C(4) : 4) * bits(word, 12, 6));
     else if (op == REGISTER_GROUP)
         tracker_forget_all(tracker, narrow_register(word, 6) | narrow_register(word, 9));
     else if (op == MOV)
         tracker_copy(tracker, bits(word, 15, 11), a);
-    else if (op == LDWSP)
-        tracker_forget(tracker, bits(word, 15, 11));
+    else if (op == LDWSP || op == STWSP)
+        transfer_list(tracker, op == LDWSP, REGISTER(bits(word, 15, 11)), tracker_get(tracker, SP),
+                      4 * (uint64_t)a);
     else if (op == ADD_SUB)
         tracker_forget_all(tracker, narrow_register(word, 12));
     else if (op == MOVI || op == SPADDI)
@@ -300,34 +404,15 @@ static void step(struct tracker *tracker)
 
 static void enter(struct tracker *tracker)
 {
-    tracker_set(tracker, RA, value_of_kind(VALUE_RETURN_ADDRESS));
     tracker_set_global_pointer(tracker, GP);
 }
 
-static bool r1_may_transfer(uint32_t word)
-{
-    return r1_look_up(word)->effect >= CALL;
-}
-
-static size_t skip(const struct tracker *tracker, size_t limit)
-{
-    const struct target *target = tracker->code->target;
-    return target->flags & FLAG_R2
-               ? 0
-               : skip_words(tracker, limit, target->big_endian, r1_may_transfer);
-}
-
-static const struct machine machine = {
+static const struct decoder decoder = {
     .step = step,
-    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTERS(1, 15) | REGISTER(RA),
-    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
-    .call_bytes = 4,
 };
-
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
 
 /* A custom instruction has a bit for each register, clear if it means one of the unit's own. */
 static void print_register(struct instruction_text *text, unsigned number, uint32_t word,
@@ -413,6 +498,27 @@ static struct opcodes_setup opcodes(const struct target *target, char mode)
     return (struct opcodes_setup){target->flags & FLAG_R2 ? "nios2:r2" : NULL, NULL, false};
 }
 
+static const struct register_map *registers(const struct target *target)
+{
+    static const struct register_map map = {
+        .count = 32,
+        .bytes = 4,
+        .stack_pointer = SP,
+        .frame_pointer = FP,
+        .link = RA,
+        .spare_link = 8,
+        .preserved = REGISTERS(16, 23) | REGISTER(FP),
+        .names = "zero at r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 "
+                 "r19 r20 r21 r22 r23 et bt gp sp fp ea sstatus/ba ra",
+        .gdb_pc_number = 32,
+        .pc_name = "pc",
+    };
+    (void)target;
+    return &map;
+}
+
+static const struct exception_model exceptions = {.resume_name = "ea", .resume_offset = 4};
+
 static bool matches(const struct target *target)
 {
     return target->machine == EM_ALTERA_NIOS2;
@@ -422,10 +528,10 @@ const struct isa isa_nios2 = {
     .name = "nios2",
     .description = "Nios II, R1 and R2 with CDX",
     .matches = matches,
-    .find_call = find_call,
-    .find_numbers = find_numbers,
+    .decoder = &decoder,
+    .registers = registers,
     .global_pointer_symbol = "_gp",
-    .direct_call_before = direct_call_before,
+    .exceptions = &exceptions,
     .opcodes = opcodes,
     .print = print,
 };

@@ -10,13 +10,17 @@ enum opcode {
     ADDI = 14,
     ADDIS = 15,
     BC = 16,
+    SC = 17,
     B = 18,
     BRANCH_TO_REGISTER = 19,
     ORI = 24,
     ORIS = 25,
     EXTENDED = 31,
     LWZ = 32,
+    STW = 36,
+    STWU = 37,
     LMW = 46,
+    STMW = 47,
 };
 
 /* By opcode: arithmetic and loads; then logic, rotations, and loads and stores with update. */
@@ -55,7 +59,7 @@ static void step_branch_to_register(struct tracker *tracker, uint32_t word)
     enum { BCLR = 16, RFI = 50, BCCTR = 528 };
     unsigned operation = bits(word, 10, 1);
     if (operation == RFI)
-        tracker_return(tracker);
+        tracker_return_from_exception(tracker);
     if (operation != BCLR && operation != BCCTR)
         return;
 
@@ -75,13 +79,22 @@ static unsigned special_register(uint32_t word)
     return field == SPR_LR ? LR : field == SPR_CTR ? CTR : NO_REGISTER;
 }
 
+static void store_with_update(struct tracker *tracker, unsigned source, unsigned base,
+                              struct value address)
+{
+    tracker_store(tracker, tracker_get(tracker, source), address, 0);
+    tracker_set(tracker, base, is_on_stack(address) ? address : unknown());
+}
+
 static void step_extended(struct tracker *tracker, uint32_t word)
 {
     enum {
         CMP = 0,
+        TW = 4,
         LWZX = 23,
         CMPL = 32,
         MTCRF = 144,
+        STWUX = 183,
         ADD = 266,
         MFSPR = 339,
         OR = 444,
@@ -93,6 +106,10 @@ static void step_extended(struct tracker *tracker, uint32_t word)
 
     if (operation == ADD)
         tracker_set(tracker, rd, tracker_sum(tracker, tracker_get(tracker, ra), second));
+    else if (operation == STWUX)
+        store_with_update(tracker, rd, ra, tracker_sum(tracker, tracker_get(tracker, ra), second));
+    else if (operation == TW && rd == 31)
+        tracker_breakpoint(tracker);
     else if (operation == LWZX)
         tracker_set(tracker, rd,
                     tracker_load(tracker, tracker_sum(tracker, get_base(tracker, ra), second), 0));
@@ -107,7 +124,8 @@ static void step_extended(struct tracker *tracker, uint32_t word)
                                         (operation & 0x280 ? 0 : REGISTER(rd)));
     else if (family >= 24 && family <= 28) /* logic and shifts */
         tracker_forget(tracker, ra);
-    else if (operation != CMP && operation != CMPL && operation != MTCRF)
+    else if (operation != CMP && operation != CMPL && operation != MTCRF && operation != TW &&
+             family != 7 && family != 6 && family != 22)
         tracker_forget(tracker, rd);
 }
 
@@ -120,16 +138,18 @@ static void step(struct tracker *tracker)
     unsigned rd = bits(word, 25, 21), ra = bits(word, 20, 16);
     unsigned shift = opcode == ADDIS || opcode == ORIS ? 16 : 0;
     uint64_t immediate = sign_extend(word, 16) << shift;
+    struct value base = get_base(tracker, ra);
     /* An epilogue's restoring it says nothing of the code that follows the return. */
-    uint64_t kept = ra == SP ? REGISTER(PIC_BASE) : 0;
+    uint64_t kept = ra == SP && !tracker->follows_stack ? REGISTER(PIC_BASE) : 0;
 
     if (opcode == ADDI || opcode == ADDIS) {
-        tracker_set(tracker, rd, tracker_offset(tracker, get_base(tracker, ra), immediate));
+        tracker_set(tracker, rd, tracker_offset(tracker, base, immediate));
     } else if (opcode == ADDIC) {
         tracker_set(tracker, rd, tracker_offset(tracker, tracker_get(tracker, ra), immediate));
-    } else if (opcode == LWZ) {
-        if (!(kept & REGISTER(rd)))
-            tracker_set(tracker, rd, tracker_load(tracker, get_base(tracker, ra), immediate));
+    } else if (opcode == LWZ || opcode == LMW) {
+        for (unsigned i = rd; i <= (opcode == LWZ ? rd : 31); i++, immediate += 4)
+            if (!(kept & REGISTER(i)))
+                tracker_set(tracker, i, tracker_load(tracker, base, immediate));
     } else if (opcode == ORI || opcode == ORIS) {
         if (ra != rd || immediate != 0)
             tracker_set(tracker, ra,
@@ -144,8 +164,14 @@ static void step(struct tracker *tracker)
         step_branch_to_register(tracker, word);
     } else if (opcode == EXTENDED) {
         step_extended(tracker, word);
-    } else if (opcode == LMW) {
-        tracker_forget_all(tracker, REGISTERS(rd, 31) & ~kept);
+    } else if (opcode == STW || opcode == STMW) {
+        for (unsigned i = rd; i <= (opcode == STW ? rd : 31); i++, immediate += 4)
+            tracker_store(tracker, tracker_get(tracker, i), base, immediate);
+    } else if (opcode == STWU) {
+        store_with_update(tracker, rd, ra,
+                          is_on_stack(base) ? tracker_offset(tracker, base, immediate) : unknown());
+    } else if (opcode == SC) {
+        tracker_system_call(tracker);
     } else {
         tracker_forget_all(tracker, (writes_rd >> opcode & 1) << rd | (writes_ra >> opcode & 1)
                                                                           << ra);
@@ -155,38 +181,44 @@ static void step(struct tracker *tracker)
 /* Where r30 points depends on the caller's object file, so its stubs are told by the call site. */
 static void enter(struct tracker *tracker)
 {
-    tracker_set(tracker, LR, value_of_kind(VALUE_RETURN_ADDRESS));
     if (tracker->code->is_stub)
         tracker_set_global_pointer(tracker, PIC_BASE);
 }
 
-/* Even a direct call may need r30, so what goes into that (by way of r0, in old code) is not
- * skipped either. */
-static bool may_transfer(uint32_t word)
-{
-    enum opcode opcode = bits(word, 31, 26);
-    bool is_arithmetic = opcode == ADDI || opcode == ADDIS || opcode == EXTENDED;
-    return (opcode >= BC && opcode <= BRANCH_TO_REGISTER) ||
-           (is_arithmetic && bits(word, 25, 21) == PIC_BASE) ||
-           bits(word, 31, 16) == (LWZ << 10 | PIC_BASE);
-}
-
-static size_t skip(const struct tracker *tracker, size_t limit)
-{
-    return skip_words(tracker, limit, tracker->code->target->big_endian, may_transfer);
-}
-
-static const struct machine machine = {
+static const struct decoder decoder = {
     .step = step,
-    .skip = skip,
     .enter = enter,
     .call_clobbered = REGISTER(0) | REGISTERS(3, 12) | REGISTER(CTR),
-    .stack_pointer = REGISTER(SP),
     .global_pointer = REGISTER(PIC_BASE),
-    .call_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
+/* The link register is the only one that is not at its own number. */
+#define WITH_LINK_AT(number) \
+    { \
+        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, \
+            25, 26, 27, 28, 29, 30, 31, number \
+    }
+
+static const struct register_map *registers(const struct target *target)
+{
+    static const uint8_t dwarf[] = WITH_LINK_AT(65), gdb[] = WITH_LINK_AT(67);
+    static const struct register_map map = {
+        .count = 33,
+        .bytes = 4,
+        .stack_pointer = SP,
+        .frame_pointer = 31,
+        .link = LR,
+        .preserved = REGISTERS(14, 31),
+        .names = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19 "
+                 "r20 r21 r22 r23 r24 r25 r26 r27 r28 r29 r30 r31 lr",
+        .dwarf_numbers = dwarf,
+        .gdb_numbers = gdb,
+        .gdb_pc_number = 64,
+        .pc_name = "pc",
+    };
+    (void)target;
+    return &map;
+}
 
 static bool matches(const struct target *target)
 {
@@ -202,14 +234,16 @@ static struct opcodes_setup opcodes(const struct target *target, char mode)
 /* Those of GNU ld and lld. */
 static const char *const stub_names[] = {"*.plt_pic32.*", "*.plt_call32.*", "__LongThunk_*", NULL};
 
+static const char *const frame_helper_names[] = {"_save[gf]pr_*", "_rest[gf]pr_*", NULL};
+
 const struct isa isa_powerpc = {
     .name = "powerpc",
     .description = "32-bit PowerPC",
     .matches = matches,
-    .find_call = find_call,
-    .find_numbers = find_numbers,
+    .decoder = &decoder,
+    .registers = registers,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
     .stub_names = stub_names,
-    .direct_call_before = direct_call_before,
+    .frame_helper_names = frame_helper_names,
     .opcodes = opcodes,
 };

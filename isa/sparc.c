@@ -3,13 +3,14 @@
 
 #include <elf.h>
 
-enum { ZERO = 0, SP = 14, O7 = 15, L7 = 23, I7 = 31 };
+enum { ZERO = 0, SP = 14, O7 = 15, L7 = 23, FP = 30, I7 = 31 };
 enum format { BRANCH_OR_SETHI, CALL, ARITHMETIC, MEMORY };
 enum { SETHI = 4 };
 enum operation {
     ADD = 0x00,
     OR = 0x02,
     XOR = 0x03,
+    SUB = 0x04,
     SLL = 0x25,
     FLOATING_POINT = 0x34,
     LAST_COPROCESSOR = 0x37,
@@ -73,7 +74,7 @@ static void step_jump_and_link(struct tracker *tracker, uint32_t word)
     if (link != ZERO && !delay_slot_unlinks(tracker))
         tracker_call_through(tracker, pointer, NO_REGISTER);
     else if (link == ZERO && bit(word, 13) && bits(word, 12, 0) && (base == O7 || base == I7))
-        tracker_return(tracker);
+        tracker_return_to(tracker, tracker_get(tracker, base));
     else
         tracker_jump_through(tracker, pointer);
 }
@@ -100,8 +101,19 @@ static struct value logical_result(const struct tracker *tracker, uint32_t word)
 /* It also adds, which may complete an address that is returned or passed on. */
 static void step_window(struct tracker *tracker, uint32_t word)
 {
-    tracker_note_whole(tracker, sum_of_operands(tracker, word));
-    tracker_forget_all(tracker, REGISTERS(8, 31) | REGISTER(bits(word, 29, 25)));
+    struct value sum = sum_of_operands(tracker, word);
+    tracker_move_window(tracker, bits(word, 24, 19) == SAVE);
+    tracker_set(tracker, bits(word, 29, 25), sum);
+}
+
+/* V9's RETURN has the encoding of V8's RETT. */
+static void step_return(struct tracker *tracker)
+{
+    tracker_move_window(tracker, false);
+    if (tracker->code->target->machine == EM_SPARC)
+        tracker_return_from_exception(tracker);
+    else
+        tracker_return(tracker);
 }
 
 static void step_arithmetic(struct tracker *tracker, uint32_t word)
@@ -115,11 +127,17 @@ static void step_arithmetic(struct tracker *tracker, uint32_t word)
         tracker_set(tracker, rd, logical_result(tracker, word));
     else if (operation == JMPL)
         step_jump_and_link(tracker, word);
+    else if (operation == SUB)
+        tracker_set(tracker, rd,
+                    tracker_difference(tracker, tracker_get(tracker, bits(word, 18, 14)),
+                                       second_operand(tracker, word)));
+    else if (operation == TRAP)
+        tracker_system_call(tracker);
     else if (operation == RETURN)
-        tracker_return(tracker);
+        step_return(tracker);
     else if (operation == SAVE || operation == RESTORE)
         step_window(tracker, word);
-    else if (operation != TRAP && (operation < FLOATING_POINT || operation > LAST_COPROCESSOR))
+    else if (operation < FLOATING_POINT || operation > LAST_COPROCESSOR)
         tracker_forget(tracker, rd);
 }
 
@@ -144,7 +162,7 @@ static void step(struct tracker *tracker)
         return;
     enum format format = bits(word, 31, 30);
     uint64_t callee = tracker->address + 4 * sign_extend(word, 30);
-    tracker->condition = (unsigned)tracker->carried;
+    tracker->condition = tracker->carried;
     tracker->carried = 0;
 
     if (format == BRANCH_OR_SETHI)
@@ -159,30 +177,28 @@ static void step(struct tracker *tracker)
         tracker_call(tracker, callee, NO_REGISTER);
 }
 
-static bool may_transfer(uint32_t word)
-{
-    return bits(word, 31, 30) == CALL ||
-           (bits(word, 31, 30) == BRANCH_OR_SETHI && bits(word, 24, 22) != SETHI) ||
-           (bits(word, 31, 30) == ARITHMETIC && (bits(word, 24, 19) | 1) == RETURN);
-}
-
-static size_t skip(const struct tracker *tracker, size_t limit)
-{
-    return skip_words(tracker, limit, true, may_transfer);
-}
-
-static const struct machine machine = {
+static const struct decoder decoder = {
     .step = step,
-    .skip = skip,
     /* The thunk that yields the program counter adds it to %l7. */
     .call_clobbered = REGISTERS(1, O7) | REGISTER(L7),
-    .stack_pointer = REGISTER(SP),
     .zero = REGISTER(ZERO),
-    .call_bytes = 4,
     .delay_slot_bytes = 4,
 };
 
-TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers)
+#define REGISTER_MAP(register_bytes) \
+    { \
+        .bytes = (register_bytes), .count = 32, .stack_pointer = SP, .frame_pointer = FP, \
+        .link = O7, .preserved = REGISTERS(16, I7), \
+        .names = "g0 g1 g2 g3 g4 g5 g6 g7 o0 o1 o2 o3 o4 o5 sp o7 l0 l1 l2 l3 l4 l5 l6 " \
+                 "l7 i0 i1 i2 i3 i4 i5 fp i7", \
+        .gdb_pc_number = (register_bytes) == 8 ? 80 : 68, .pc_name = "pc", \
+    }
+
+static const struct register_map *registers(const struct target *target)
+{
+    static const struct register_map narrow = REGISTER_MAP(4), wide = REGISTER_MAP(8);
+    return target->pointer_bytes == 8 ? &wide : &narrow;
+}
 
 static bool matches(const struct target *target)
 {
@@ -200,9 +216,8 @@ const struct isa isa_sparc = {
     .name = "sparc",
     .description = "SPARC V8 and V9",
     .matches = matches,
-    .find_call = find_call,
-    .find_numbers = find_numbers,
+    .decoder = &decoder,
+    .registers = registers,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
-    .direct_call_before = direct_call_before,
     .opcodes = opcodes,
 };

@@ -1,64 +1,39 @@
-/* The constant tracker, which all scanners share. A scanner decodes one instruction at a time and
-   tells the tracker what it does to registers and to the flow of control. The tracker walks the
-   spans, carries register values along branches, and turns transfers into call sites. */
+/* What decoders are written against. A decoder looks at one instruction and tells the tracker what
+   it does to registers, to the stack and to control. The tracker works out the values. */
 #ifndef NIOS_GPROF_ISA_TRACKER_H
 #define NIOS_GPROF_ISA_TRACKER_H
 
 #include "nios-gprof/base/bytes.h"
-#include "nios-gprof/isa/isa.h"
-
-/* A scanner numbers its registers from 0, and may use the last two for special ones. */
-enum { TRACKED_REGISTERS = 34, NO_REGISTER = TRACKED_REGISTERS };
-
-#define REGISTER(number) (UINT64_C(1) << (number))
-#define REGISTERS(first, last) (REGISTER((last) + 1) - REGISTER(first))
-
-enum value_kind {
-    VALUE_UNKNOWN,
-    VALUE_CONSTANT,
-    VALUE_LOADED,        /* the pointer stored at `number`, which is read only if it matters */
-    VALUE_INDEXED,       /* `number` plus something unknown */
-    VALUE_TABLE_ENTRY,   /* a pointer loaded from the table at `number` */
-    VALUE_COMPUTED,      /* a sum of unknowns: as a jump's target, a case of a switch */
-    VALUE_RETURN_ADDRESS /* the function's own */
-};
-
-struct value {
-    uint64_t number;
-    enum value_kind kind;
-};
-
-struct registers {
-    uint64_t known; /* the rest are unknown, whatever the arrays hold */
-    uint64_t number[TRACKED_REGISTERS];
-    uint8_t kind[TRACKED_REGISTERS];
-};
+#include "nios-gprof/isa/machine_state.h"
 
 struct tracker;
 
-/* What the tracker must know of an instruction set. Sets of registers are masks. */
-struct machine {
+struct decoder {
     /* Describes the instruction at `tracker->bytes`. It begins with tracker_fetch or tracker_take,
        and does nothing if that fails. */
     void (*step)(struct tracker *tracker);
-    /* Optional, for speed: the size of the instructions at `tracker->bytes` that cannot transfer
-       control, up to about `limit` bytes. Code that only calls directly needs no more than that. */
-    size_t (*skip)(const struct tracker *tracker, size_t limit);
-    /* Optional: sets what registers hold at the start of the code. */
+    /* Optional: sets the addresses that registers hold at the start of the code. */
     void (*enter)(struct tracker *tracker);
     uint64_t call_clobbered;
     uint64_t zero;           /* the register that always reads 0, if any */
-    uint64_t stack_pointer;  /* optional: what is added to it is no piece of a function's address */
+    uint64_t other_links;    /* through which some routines return, besides the usual one */
     uint64_t global_pointer; /* the register through which stubs find the GOT, if any */
-    uint8_t call_bytes;      /* the size of the usual direct call */
     uint8_t delay_slot_bytes;
-    uint8_t pointer_bytes; /* if not the target's */
-    uint8_t code_shift;    /* a code pointer is the address shifted right by this much */
-    char odd_address_mode;
+};
+
+/* What an instruction does to control. */
+struct transfer {
+    enum control control;
+    bool is_indirect;
+    uint64_t target;      /* with any mode bit */
+    struct value pointer; /* if indirect, or a return */
+    unsigned link;
 };
 
 struct tracker {
-    const struct machine *machine;
+    const struct isa *isa;
+    const struct decoder *decoder;
+    const struct register_map *map;
     const struct code *code;
 
     /* The instruction in hand. */
@@ -67,50 +42,31 @@ struct tracker {
     uint64_t address;
     char mode;
     unsigned size;
-    /* The scanner sets these before it describes the instruction. They last for that one only. */
-    unsigned condition; /* not 0 if it may be skipped; equal numbers are the same condition */
+    /* The decoder sets these before it describes the instruction. They last for that one only. */
+    unsigned condition; /* see struct instruction, as for the next two */
+    bool sleeps, uses_float;
+    uint64_t loop_end; /* the hardware repeats what follows, up to there */
     bool no_delay_slot;
     bool may_be_data;
-    bool exact;         /* its pointer depends on no register, so no other path can change it */
-    uint64_t preserved; /* call-clobbered registers that this call leaves alone */
-    /* For the scanner to tell the next instruction something; 0 at the start of a span. */
-    uint64_t carried;
-    /* Nothing leads here, and nothing has happened since the last jump: probably padding. */
-    bool adrift;
+    bool exact;            /* its pointer depends on no register, so no other path can change it */
+    uint64_t preserved;    /* call-clobbered registers that this call leaves alone */
+    unsigned popped_bytes; /* the arguments that this return takes off the stack */
+    /* For the decoder to tell the next instruction something; 0 at the start of a span. */
+    uint32_t carried;
+    /* Nothing leads here, and no register has changed since the last jump. */
+    bool may_be_padding;
 
     /* The rest is private. */
-    struct registers registers;
+    struct transfer transfer;
+    struct machine_state *state;
+    /* Then the caller deals with conditions. Otherwise sp is only known to be on the stack. */
+    bool follows_stack;
     struct {
         unsigned condition, number;
         struct value value;
     } conditional_write; /* the latest, which holds for instructions under the same condition */
-    struct flow *flow;
-    const struct number_sink *numbers; /* NULL in a search for calls */
+    const struct number_sink *numbers; /* NULL unless they are being sought */
 };
-
-void tracker_scan(const struct machine *machine, const struct code *code,
-                  const struct call_sink *sink);
-bool tracker_direct_call_before(const struct machine *machine, const struct target *target,
-                                const struct code_span *span, uint64_t return_address,
-                                struct call_site *site);
-void tracker_find_numbers(const struct machine *machine, const struct code *code,
-                          const struct number_sink *sink);
-
-/* Defines the three functions of those names in struct isa. */
-#define TRACKER_ENTRY_POINTS(machine, find_call, direct_call_before, find_numbers) \
-    static void find_numbers(const struct code *code, const struct number_sink *sink) \
-    { \
-        tracker_find_numbers(&(machine), code, sink); \
-    } \
-    static void find_call(const struct code *code, const struct call_sink *sink) \
-    { \
-        tracker_scan(&(machine), code, sink); \
-    } \
-    static bool direct_call_before(const struct target *target, const struct code_span *span, \
-                                   uint64_t return_address, struct call_site *site) \
-    { \
-        return tracker_direct_call_before(&(machine), target, span, return_address, site); \
-    }
 
 /* Decoding. */
 
@@ -148,16 +104,6 @@ static inline bool tracker_fetch(struct tracker *tracker, unsigned size, bool bi
     return true;
 }
 
-/* A `skip` for instructions that are all one 32-bit word. */
-static inline size_t skip_words(const struct tracker *tracker, size_t limit, bool big_endian,
-                                bool (*may_transfer)(uint32_t word))
-{
-    size_t at = 0;
-    while (at < limit && !may_transfer((uint32_t)load_uint(tracker->bytes + at, 4, big_endian)))
-        at += 4;
-    return at;
-}
-
 /* Values. */
 
 static inline struct value value_of_kind(enum value_kind kind)
@@ -170,10 +116,25 @@ static inline struct value unknown(void)
     return value_of_kind(VALUE_UNKNOWN);
 }
 
-/* Unknown as well, but no pointer to code. Registers do not keep the difference. */
-static inline struct value on_the_stack(void)
+static inline struct value fetched(void)
 {
-    return (struct value){1, VALUE_UNKNOWN};
+    return value_of_kind(VALUE_FETCHED);
+}
+
+static inline struct value at_entry(unsigned number)
+{
+    return (struct value){number, VALUE_AT_ENTRY};
+}
+
+static inline bool is_on_stack(struct value value)
+{
+    return value.kind == VALUE_STACK || value.kind == VALUE_MOVED_STACK;
+}
+
+static inline bool is_return_address(const struct tracker *tracker, struct value value)
+{
+    return value.kind == VALUE_AT_ENTRY &&
+           (REGISTER(tracker->map->link) | tracker->decoder->other_links) & REGISTER(value.number);
 }
 
 static inline struct value constant(uint64_t number)
@@ -189,13 +150,15 @@ static inline struct value half_a_pointer(void)
 
 static inline unsigned tracker_pointer_bytes(const struct tracker *tracker)
 {
-    unsigned width = tracker->machine->pointer_bytes;
+    unsigned width = tracker->isa->code_pointer_bytes;
     return width ? width : tracker->code->target->pointer_bytes;
 }
 
 /* True if the value is a constant, or was loaded from memory that cannot change. */
 bool tracker_evaluate(const struct tracker *tracker, struct value value, uint64_t *number);
 struct value tracker_sum(const struct tracker *tracker, struct value left, struct value right);
+struct value tracker_difference(const struct tracker *tracker, struct value left,
+                                struct value right);
 struct value tracker_offset(const struct tracker *tracker, struct value base, uint64_t offset);
 struct value tracker_shift(const struct tracker *tracker, struct value value, unsigned left);
 /* The pointer-sized word at `base + offset`. */
@@ -204,8 +167,14 @@ struct value tracker_load(const struct tracker *tracker, struct value base, uint
 struct value tracker_insert(const struct tracker *tracker, struct value value, uint64_t keep,
                             uint64_t insert);
 
-/* For `find_numbers`. tracker_set and the arithmetic above report what they see, so a scanner needs
-   these only for an instruction that may complete an address in some other way. */
+/* `value & mask`, which matters only as a way to align the stack. */
+struct value tracker_align(const struct tracker *tracker, struct value value, struct value mask);
+struct value tracker_load_from_stack(const struct tracker *tracker, struct value address);
+/* Report every store of a whole register that may go to the stack. */
+void tracker_store(struct tracker *tracker, struct value value, struct value base, uint64_t offset);
+
+/* For isa_find_numbers. tracker_set and the arithmetic above report what they see, so a scanner
+   needs these only for an instruction that may complete an address in some other way. */
 
 void tracker_note_whole(const struct tracker *tracker, struct value value);
 
@@ -227,22 +196,21 @@ static inline void tracker_note_addend(const struct tracker *tracker, uint64_t a
 
 static inline struct value tracker_get(const struct tracker *tracker, unsigned number)
 {
-    if (__builtin_expect(tracker->condition, 0) &&
-        tracker->condition == tracker->conditional_write.condition &&
+    if (tracker->condition && tracker->condition == tracker->conditional_write.condition &&
         number == tracker->conditional_write.number)
         return tracker->conditional_write.value;
-    if (tracker->registers.known & REGISTER(number))
-        return (struct value){tracker->registers.number[number], tracker->registers.kind[number]};
-    if (tracker->machine->zero & REGISTER(number))
+    if (tracker->decoder->zero & REGISTER(number))
         return constant(0);
-    return tracker->machine->stack_pointer & REGISTER(number) ? on_the_stack() : unknown();
+    if (number == tracker->map->stack_pointer && !tracker->follows_stack)
+        return value_of_kind(VALUE_STACK);
+    return state_get(tracker->state, number);
 }
 
 static inline void tracker_forget_all(struct tracker *tracker, uint64_t set)
 {
-    set &= ~tracker->machine->zero;
-    tracker->registers.known &= ~set;
-    tracker->adrift &= set == 0;
+    set &= ~tracker->decoder->zero;
+    tracker->state->registers.known &= ~set;
+    tracker->may_be_padding &= set == 0;
     if (set & REGISTER(tracker->conditional_write.number))
         tracker->conditional_write.condition = 0;
 }
@@ -252,23 +220,19 @@ static inline void tracker_forget(struct tracker *tracker, unsigned number)
     tracker_forget_all(tracker, REGISTER(number));
 }
 
-static inline void tracker_set(struct tracker *tracker, unsigned number, struct value value)
+void tracker_set(struct tracker *tracker, unsigned number, struct value value);
+
+static inline void tracker_add(struct tracker *tracker, unsigned number, uint64_t addend)
 {
-    if (number >= TRACKED_REGISTERS || tracker->machine->zero & REGISTER(number))
-        return;
-    if (__builtin_expect(tracker->numbers != NULL, 0))
-        tracker_note_whole(tracker, value);
-    tracker_forget(tracker, number);
-    if (tracker->condition) {
-        tracker->conditional_write.condition = tracker->condition;
-        tracker->conditional_write.number = number;
-        tracker->conditional_write.value = value;
-    } else if (value.kind != VALUE_UNKNOWN) {
-        tracker->registers.known |= REGISTER(number);
-        tracker->registers.number[number] = value.number;
-        tracker->registers.kind[number] = (uint8_t)value.kind;
-    }
+    tracker_set(tracker, number, tracker_offset(tracker, tracker_get(tracker, number), addend));
 }
+
+/* For register windows as SPARC has them: the caller's 8 to 15 are the callee's 24 to 31. */
+void tracker_move_window(struct tracker *tracker, bool inwards);
+
+/* For a machine whose sp points at the last thing pushed. */
+void tracker_push(struct tracker *tracker, struct value value, unsigned bytes);
+struct value tracker_pop(struct tracker *tracker, unsigned bytes);
 
 static inline void tracker_copy(struct tracker *tracker, unsigned to, unsigned from)
 {
@@ -283,15 +247,70 @@ static inline void tracker_set_global_pointer(struct tracker *tracker, unsigned 
         tracker_set(tracker, number, constant(tracker->code->memory->global_pointer));
 }
 
-/* Transfers of control. Each is conditional if `tracker->condition` is set. A target has bit 0 set
-   to select the machine's odd_address_mode. `link` receives the return address. */
+void registers_copy(struct register_values *to, const struct register_values *from);
+/* Keeps only what both agree on. */
+void registers_merge(struct register_values *to, const struct register_values *from);
 
-void tracker_call(struct tracker *tracker, uint64_t target, unsigned link);
-void tracker_call_through(struct tracker *tracker, struct value pointer, unsigned link);
-void tracker_jump(struct tracker *tracker, uint64_t target);
-void tracker_jump_through(struct tracker *tracker, struct value pointer);
-void tracker_return(struct tracker *tracker);
-void tracker_switch(struct tracker *tracker);
+/* Transfers of control. Each is conditional if `tracker->condition` is set. A target has bit 0 set
+   to select the `odd_address_mode`. `link` receives the return address. Where that is pushed, the
+   decoder leaves sp alone in calls and returns. */
+
+static inline void tracker_call(struct tracker *tracker, uint64_t target, unsigned link)
+{
+    tracker->transfer = (struct transfer){CONTROL_CALL, .target = target, .link = link};
+}
+
+static inline void tracker_call_through(struct tracker *tracker, struct value pointer,
+                                        unsigned link)
+{
+    tracker->transfer = (struct transfer){CONTROL_CALL, true, .pointer = pointer, .link = link};
+}
+
+static inline void tracker_jump(struct tracker *tracker, uint64_t target)
+{
+    tracker->transfer = (struct transfer){CONTROL_JUMP, .target = target};
+}
+
+/* It may turn out to be a return or a switch. */
+static inline void tracker_jump_through(struct tracker *tracker, struct value pointer)
+{
+    tracker->transfer = (struct transfer){CONTROL_JUMP, true, .pointer = pointer};
+}
+
+static inline void tracker_return_to(struct tracker *tracker, struct value address)
+{
+    tracker->transfer = (struct transfer){CONTROL_RETURN, .pointer = address};
+}
+
+/* Through the link register, or the top of the stack. */
+static inline void tracker_return(struct tracker *tracker)
+{
+    const struct register_map *map = tracker->map;
+    tracker_return_to(tracker,
+                      map->pushed_bytes
+                          ? tracker_load(tracker, tracker_get(tracker, map->stack_pointer), 0)
+                          : tracker_get(tracker, map->link));
+}
+
+static inline void tracker_return_from_exception(struct tracker *tracker)
+{
+    tracker->transfer = (struct transfer){.control = CONTROL_EXCEPTION_RETURN};
+}
+
+static inline void tracker_switch(struct tracker *tracker)
+{
+    tracker->transfer = (struct transfer){.control = CONTROL_SWITCH, .is_indirect = true};
+}
+
+static inline void tracker_system_call(struct tracker *tracker)
+{
+    tracker->transfer = (struct transfer){.control = CONTROL_TRAP};
+}
+
+static inline void tracker_breakpoint(struct tracker *tracker)
+{
+    tracker->transfer = (struct transfer){.control = CONTROL_BREAKPOINT};
+}
 
 static inline void tracker_branch(struct tracker *tracker, uint64_t target)
 {

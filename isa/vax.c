@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { PC = 15, MAX_OPERANDS = 6 };
+enum { FP = 13, SP = 14, PC = 15, RETURN_ADDRESS = 16, MAX_OPERANDS = 6 };
 
 /* A procedure starts with the mask of registers that CALLS saves, and a jump to it skips that. */
 enum { ENTRY_MASK_BYTES = 2, ENTRY_MASK_ZERO_BITS = 0x3000 };
@@ -88,7 +88,7 @@ struct operand {
     bool is_stated;  /* its address is in the instruction */
 };
 
-struct instruction {
+struct vax_instruction {
     struct cursor cursor;
     struct operand operands[MAX_OPERANDS];
     unsigned count;
@@ -121,8 +121,8 @@ static struct operand with_displacement(const struct tracker *tracker, struct cu
     return operand;
 }
 
-static struct operand take_operand(const struct tracker *tracker, struct instruction *instruction,
-                                   unsigned size)
+static struct operand take_operand(const struct tracker *tracker,
+                                   struct vax_instruction *instruction, unsigned size)
 {
     enum { INDEXED = 4, REGISTER_ITSELF, DEFERRED, DECREMENT, INCREMENT, INCREMENT_DEFERRED };
     struct cursor *cursor = &instruction->cursor;
@@ -155,7 +155,7 @@ static struct operand take_operand(const struct tracker *tracker, struct instruc
     return is_indexed ? (struct operand){.number = NO_REGISTER} : operand;
 }
 
-static void take_operands(const struct tracker *tracker, struct instruction *instruction,
+static void take_operands(const struct tracker *tracker, struct vax_instruction *instruction,
                           const char *sizes)
 {
     struct cursor *cursor = &instruction->cursor;
@@ -202,7 +202,8 @@ static void step(struct tracker *tracker)
 {
     if (skip_entry_mask(tracker))
         return;
-    struct instruction instruction = {.cursor = {.bytes = tracker->bytes, .size = tracker->left}};
+    struct vax_instruction instruction = {
+        .cursor = {.bytes = tracker->bytes, .size = tracker->left}};
     struct cursor *cursor = &instruction.cursor;
     enum opcode opcode = (uint8_t)cursor_uint(cursor, 1);
     const char *sizes =
@@ -231,11 +232,24 @@ static void step(struct tracker *tracker)
         tracker_forget_all(tracker, REGISTERS(0, 5));
 }
 
-static const struct machine machine = {.step = step, .call_clobbered = REGISTERS(0, 5)};
+static const struct decoder decoder = {.step = step, .call_clobbered = REGISTERS(0, 5)};
 
-static void find_call(const struct code *code, const struct call_sink *sink)
+static const struct register_map *registers(const struct target *target)
 {
-    tracker_scan(&machine, code, sink);
+    static const struct register_map map = {
+        .count = 15,
+        .bytes = 4,
+        .stack_pointer = SP,
+        .frame_pointer = FP,
+        .link = RETURN_ADDRESS,
+        .pushed_bytes = 4,
+        .preserved = REGISTERS(6, FP),
+        .names = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 ap fp sp",
+        .gdb_pc_number = PC,
+        .pc_name = "pc",
+    };
+    (void)target;
+    return &map;
 }
 
 static bool matches(const struct target *target)
@@ -253,7 +267,9 @@ const struct isa isa_vax = {
     .name = "vax",
     .description = "VAX",
     .matches = matches,
-    .find_call = find_call,
+    .decoder = &decoder,
+    .registers = registers,
+    .misses_numbers = true,
     .entry_slack = ENTRY_MASK_BYTES,
     .opcodes = opcodes,
 };

@@ -104,8 +104,19 @@ static void step_group_ff(struct tracker *tracker, const struct x86_instruction 
         tracker_switch(tracker);
     else if (operation == JMP || operation == JMP_FAR)
         tracker_jump_through(tracker, is_far ? unknown() : rm_operand(tracker, decoded));
-    else if (operation != PUSH && rm_is_register(decoded))
+    else if (operation == PUSH)
+        tracker_push(tracker, rm_operand(tracker, decoded), tracker->map->bytes);
+    else if (rm_is_register(decoded))
         tracker_forget(tracker, rm_field(decoded));
+}
+
+/* An address is never split: it is one immediate, or the displacement of one LEA. */
+static void note_numbers(struct tracker *tracker, const struct x86_instruction *decoded)
+{
+    if (decoded->opcode == LEA && decoded->displacement_size == 4)
+        tracker_note_whole(tracker, constant(signed_field(tracker->bytes + decoded->length, 4)));
+    else if (decoded->immediate_size >= 4)
+        tracker_note_whole(tracker, constant(immediate(tracker, decoded)));
 }
 
 static bool is_branch(unsigned opcode)
@@ -124,8 +135,13 @@ static bool step_transfer(struct tracker *tracker, const struct x86_instruction 
         call_relative(tracker, next + immediate(tracker, decoded));
     else if (opcode == JUMP_RELATIVE || opcode == 0xeb)
         tracker_jump(tracker, next + immediate(tracker, decoded));
-    else if ((opcode & ~9U) == 0xc2 || opcode == 0xcf)
+    else if ((opcode & ~9U) == 0xc2) {
+        tracker->popped_bytes = (uint16_t)immediate(tracker, decoded);
         tracker_return(tracker);
+    } else if (opcode == 0xcf)
+        tracker_return_from_exception(tracker);
+    else if (opcode == 0xcc || opcode == 0x10b) /* INT3 and UD2 */
+        tracker_breakpoint(tracker);
     else if (opcode == 0xff)
         step_group_ff(tracker, decoded);
     else
@@ -138,9 +154,43 @@ static void add(struct tracker *tracker, unsigned number, struct value addend)
     tracker_set(tracker, number, tracker_sum(tracker, tracker_get(tracker, number), addend));
 }
 
-static void add_immediate(struct tracker *tracker, unsigned number, uint64_t addend)
+static bool step_stack(struct tracker *tracker, const struct x86_instruction *decoded)
 {
-    tracker_set(tracker, number, tracker_offset(tracker, tracker_get(tracker, number), addend));
+    enum { PUSHA = 0x60, POPA, PUSHF = 0x9c, POPF, LEAVE = 0xc9, POP_OPERAND = 0x8f };
+    unsigned opcode = decoded->opcode, embedded = extended(decoded, opcode, REX_B);
+    uint64_t bytes = tracker->map->bytes;
+
+    if (opcode >> 3 == 0x50 >> 3) {
+        tracker_push(tracker, tracker_get(tracker, embedded), bytes);
+    } else if (opcode >> 3 == 0x58 >> 3) {
+        struct value top = tracker_get(tracker, STACK_TOP), popped = tracker_pop(tracker, bytes);
+        tracker_set(tracker, embedded,
+                    values_equal(top, constant(tracker->address)) ? top : popped);
+    } else if ((opcode & ~2U) == 0x68 || opcode == PUSHF || opcode == PUSHA) {
+        tracker_push(tracker, unknown(), opcode == PUSHA ? 8 * bytes : bytes);
+    } else if (opcode == POPF || opcode == POP_OPERAND || opcode == POPA) {
+        tracker_pop(tracker, opcode == POPA ? 8 * bytes : bytes);
+        tracker_forget_all(tracker, opcode == POPA ? REGISTERS(AX, DI) & ~REGISTER(SP) : 0);
+    } else if (opcode == LEAVE) {
+        tracker_copy(tracker, SP, BP);
+        tracker_set(tracker, BP, tracker_pop(tracker, bytes));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void step_immediate(struct tracker *tracker, unsigned operation, unsigned number,
+                           uint64_t operand)
+{
+    enum { ADD = 0, AND = 4, SUB = 5, CMP = 7 };
+    if (operation == ADD || operation == SUB)
+        tracker_add(tracker, number, operation == ADD ? operand : -operand);
+    else if (operation == AND)
+        tracker_set(tracker, number,
+                    tracker_align(tracker, tracker_get(tracker, number), constant(operand)));
+    else if (operation != CMP)
+        tracker_forget(tracker, number);
 }
 
 /* The instructions that can leave an address in a register. */
@@ -166,36 +216,66 @@ static bool step_move(struct tracker *tracker, const struct x86_instruction *dec
         tracker_set(tracker, reg, effective_address(tracker, decoded));
     else if (opcode == 0x89 && to_register)
         tracker_copy(tracker, rm, reg);
+    else if (opcode == 0x89)
+        tracker_store(tracker, tracker_get(tracker, reg), effective_address(tracker, decoded), 0);
     else if (opcode == 0xc7 && to_register)
         tracker_set(tracker, rm, constant(immediate(tracker, decoded)));
     else if (opcode == 0x01 && to_register)
         add(tracker, rm, tracker_get(tracker, reg));
     else if (opcode == 0x03)
         add(tracker, reg, rm_operand(tracker, decoded));
-    else if (opcode == 0x05 || ((opcode | 2) == 0x83 && decoded->modrm >> 3 == 0xc0 >> 3))
-        add_immediate(tracker, opcode == 0x05 ? AX : rm, immediate(tracker, decoded));
-    else if (opcode >> 3 == 0x58 >> 3) {
-        struct value top = tracker_get(tracker, STACK_TOP);
-        bool follows_call = top.kind == VALUE_CONSTANT && top.number == tracker->address;
-        tracker_set(tracker, embedded, follows_call ? top : unknown());
-    } else
+    else if (opcode == 0x29 && to_register)
+        tracker_set(
+            tracker, rm,
+            tracker_difference(tracker, tracker_get(tracker, rm), tracker_get(tracker, reg)));
+    else if (opcode == 0x05)
+        tracker_add(tracker, AX, immediate(tracker, decoded));
+    else if ((opcode | 2) == 0x83 && to_register)
+        step_immediate(tracker, bits(decoded->modrm, 5, 3), rm, immediate(tracker, decoded));
+    else
         return false;
     return true;
 }
 
+/* Without REX, 4 to 7 are ah to bh. */
+static uint64_t byte_register(const struct x86_instruction *decoded, uint64_t named)
+{
+    return !decoded->rex && named >> 4 ? named >> 4 : named;
+}
+
+/* Most of the two-byte map works on vector registers, and the x87 has its own. */
+static bool writes_no_integer(const struct x86_instruction *decoded)
+{
+    unsigned opcode = decoded->opcode, row = opcode >> 4;
+    return opcode >> 3 == 0xd8 >> 3 || row == 0x11 || row == 0x12 || (row >= 0x15 && row <= 0x17) ||
+           row >= 0x1d || opcode == 0x1c2 || opcode == 0x1c4 || opcode == 0x1c6 ||
+           opcode == 0x1ae || opcode == 0x1a3 || opcode == 0x10d;
+}
+
+static uint64_t written_by_vector(const struct x86_instruction *decoded, uint64_t reg, uint64_t rm)
+{
+    unsigned opcode = decoded->opcode;
+    if (opcode >> 1 == 0x12c >> 1 || opcode == 0x150 || opcode == 0x1d7 || opcode >> 4 == 0x2f)
+        return reg & ~REGISTER(SP);
+    return (opcode == 0x17e && !(decoded->prefixes & PREFIX_REPEAT)) || opcode >> 2 == 0x314 >> 2
+               ? rm
+               : 0;
+}
+
 static uint64_t written_without_modrm(const struct x86_instruction *decoded)
 {
-    enum { PUSH_IMMEDIATE = 0x68, NOP = 0x90, INT3 = 0xcc, CPUID = 0x1a2 };
+    enum { NOP = 0x90, CPUID = 0x1a2 };
     unsigned opcode = decoded->opcode, row = opcode >> 3;
     uint64_t embedded = REGISTER(extended(decoded, opcode, REX_B));
 
-    if (row == 0x50 >> 3 || (opcode & ~2U) == PUSH_IMMEDIATE || opcode == INT3 ||
-        (opcode == NOP && !decoded->rex))
+    if (opcode == NOP && !decoded->rex)
         return 0;
     if (opcode >> 5 == 0x40 >> 5 || row == 0xb8 >> 3 || row == 0x1c8 >> 3)
         return embedded;
-    if (row == 0x90 >> 3 || row == 0xb0 >> 3) /* XCHG; and bytes, where 4 to 7 may be ah to bh */
-        return embedded | embedded >> 4 | REGISTER(AX);
+    if (row == 0x90 >> 3) /* XCHG */
+        return embedded | REGISTER(AX);
+    if (row == 0xb0 >> 3)
+        return byte_register(decoded, embedded);
     if (opcode >> 4 == 0xa && opcode >= 0xa4 && opcode >> 1 != 0xa8 >> 1) /* strings */
         return REGISTERS(AX, CX) | REGISTERS(SI, DI);
     return REGISTERS(AX, DX) | (opcode == CPUID ? REGISTER(BX) : 0);
@@ -212,9 +292,11 @@ static uint64_t registers_written(const struct x86_instruction *decoded)
     uint64_t reg = REGISTER(reg_field(decoded));
     uint64_t rm = rm_is_register(decoded) ? REGISTER(rm_field(decoded)) : 0;
     if (!decoded->rex && (opcode > 0xff ? opcode >> 4 == 0x19 : !(opcode & 1))) {
-        reg |= reg >> 4; /* ah to bh */
-        rm |= rm >> 4;
+        reg = byte_register(decoded, reg);
+        rm = byte_register(decoded, rm);
     }
+    if (writes_no_integer(decoded))
+        return written_by_vector(decoded, reg, rm);
     if (opcode >> 3 == 0x38 >> 3 || opcode >> 1 == 0x84 >> 1 || opcode >> 3 == 0x118 >> 3 ||
         (opcode >> 2 == 0x80 >> 2 && operation == CMP))
         return 0; /* CMP, TEST, and hints such as the long NOP */
@@ -224,7 +306,14 @@ static uint64_t registers_written(const struct x86_instruction *decoded)
         return operation < 2 ? 0 : rm | REGISTER(AX) | REGISTER(DX);
     if (opcode >> 2 == 0x80 >> 2 || opcode >> 6 == 0xc0 >> 6 || opcode >> 4 == 0x19)
         return rm; /* reg is part of the opcode */
-    return reg | rm | (opcode >> 1 == 0x1b0 >> 1 ? REGISTER(AX) : 0); /* CMPXCHG */
+    if (opcode == 0x1ba || opcode == 0x1c7 || opcode >> 1 == 0x100 >> 1)
+        return rm & ~REGISTER(SP);
+    bool exchanges = opcode >> 1 == 0x86 >> 1 || opcode >> 1 == 0x1c0 >> 1;
+    bool writes_rm =
+        opcode >> 4 == 0x1a ? opcode != 0x1af : opcode >> 2 == 0x1b0 >> 2 || opcode == 0x1bb;
+    if (writes_rm)
+        return rm | (opcode >> 1 == 0x1b0 >> 1 ? REGISTER(AX) : 0); /* CMPXCHG */
+    return reg | (exchanges ? rm : 0);
 }
 
 static void step(struct tracker *tracker)
@@ -236,19 +325,16 @@ static void step(struct tracker *tracker)
         return;
     if (!is_valid || decoded.prefixes & PREFIX_VECTOR) {
         /* Vector instructions name their registers differently, and few write an integer one. */
-        tracker_forget_all(tracker, tracker->machine->call_clobbered);
+        tracker_forget_all(tracker, tracker->decoder->call_clobbered);
     } else if (decoded.prefixes & PREFIX_APX) {
         /* The upper registers are not followed, and must not pass for the lower ones. */
         tracker_forget_all(tracker, REGISTERS(AX, 15));
         step_transfer(tracker, &decoded);
-    } else if (!step_transfer(tracker, &decoded) && !step_move(tracker, &decoded)) {
-        tracker_forget_all(tracker, registers_written(&decoded));
+    } else if (!step_transfer(tracker, &decoded)) {
+        note_numbers(tracker, &decoded);
+        if (!step_stack(tracker, &decoded) && !step_move(tracker, &decoded))
+            tracker_forget_all(tracker, registers_written(&decoded));
     }
-}
-
-static size_t skip(const struct tracker *tracker, size_t limit)
-{
-    return x86_skip(tracker->bytes, tracker->left, limit, is_long_mode(tracker->code->target));
 }
 
 /* A position-independent PLT entry expects the address of the GOT in ebx. */
@@ -258,64 +344,45 @@ static void enter(struct tracker *tracker)
         tracker_set_global_pointer(tracker, BX);
 }
 
-static const struct machine machine = {
+static const struct decoder decoder = {
     .step = step,
-    .skip = skip,
     .enter = enter,
     /* Under both System V's convention and Microsoft's. No code relies on the others where a call
        clobbers them. */
     .call_clobbered = REGISTERS(AX, DX) | REGISTERS(8, 11),
 };
 
-static void find_call(const struct code *code, const struct call_sink *sink)
+static const struct register_map *registers(const struct target *target)
 {
-    tracker_scan(&machine, code, sink);
-}
-
-/* An address is never split: it is one immediate, or the displacement of one LEA. */
-static void report_numbers(const struct x86_instruction *decoded, const uint8_t *end,
-                           uint64_t program_counter, const struct number_sink *sink)
-{
-    unsigned opcode = decoded->opcode;
-    if (opcode == LEA && decoded->displacement_size == 4) {
-        bool has_no_register = (decoded->modrm & 0xc7) == BP;
-        sink->whole(sink->context, signed_field(end, 4) + (has_no_register ? program_counter : 0));
-    } else if (decoded->immediate_size >= 4 && !is_branch(opcode) && opcode != CALL_RELATIVE &&
-               opcode != JUMP_RELATIVE) {
-        sink->whole(sink->context, signed_field(end, decoded->immediate_size));
-    }
-}
-
-static void find_numbers(const struct code *code, const struct number_sink *sink)
-{
-    bool long_mode = is_long_mode(code->target);
-    for (size_t i = 0; i < code->span_count; i++) {
-        const struct code_span *span = &code->spans[i];
-        for (size_t at = 0; at < span->size;) {
-            struct x86_instruction decoded;
-            bool is_valid = x86_decode(span->bytes + at, span->size - at, long_mode, &decoded);
-            at += is_valid ? decoded.length : 1;
-            if (is_valid)
-                report_numbers(&decoded, span->bytes + at, long_mode ? span->address + at : 0,
-                               sink);
-        }
-    }
-}
-
-/* The byte may be the end of a longer instruction, but then hardly with the expected target. */
-static bool direct_call_before(const struct target *target, const struct code_span *span,
-                               uint64_t return_address, struct call_site *site)
-{
-    uint64_t offset = return_address - span->address;
-    if (offset < CALL_BYTES || offset > span->size ||
-        span->bytes[offset - CALL_BYTES] != CALL_RELATIVE)
-        return false;
-    uint64_t callee = return_address + signed_field(span->bytes + offset, 4);
-    *site = (struct call_site){.address = return_address - CALL_BYTES,
-                               .return_address = return_address,
-                               .target = target->pointer_bytes == 8 ? callee : (uint32_t)callee,
-                               .kind = CALL_DIRECT};
-    return true;
+    static const uint8_t dwarf[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const uint8_t gdb[] = {0, 2, 3, 1, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const struct register_map narrow = {
+        .count = 8,
+        .bytes = 4,
+        .stack_pointer = SP,
+        .frame_pointer = BP,
+        .link = STACK_TOP,
+        .pushed_bytes = 4,
+        .preserved = REGISTER(BX) | REGISTERS(BP, DI),
+        .names = "eax ecx edx ebx esp ebp esi edi",
+        .gdb_pc_number = 8,
+        .pc_name = "eip",
+    };
+    static const struct register_map wide = {
+        .count = 16,
+        .bytes = 8,
+        .stack_pointer = SP,
+        .frame_pointer = BP,
+        .link = STACK_TOP,
+        .pushed_bytes = 8,
+        .preserved = REGISTER(BX) | REGISTER(BP) | REGISTERS(12, 15),
+        .names = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15",
+        .dwarf_numbers = dwarf,
+        .gdb_numbers = gdb,
+        .gdb_pc_number = 16,
+        .pc_name = "rip",
+    };
+    return is_long_mode(target) ? &wide : &narrow;
 }
 
 static bool matches(const struct target *target)
@@ -333,9 +400,8 @@ const struct isa isa_x86 = {
     .name = "x86",
     .description = "i386 and x86-64",
     .matches = matches,
-    .find_call = find_call,
-    .find_numbers = find_numbers,
+    .decoder = &decoder,
+    .registers = registers,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
-    .direct_call_before = direct_call_before,
     .opcodes = opcodes,
 };

@@ -235,14 +235,3 @@ bool x86_decode(const uint8_t *bytes, size_t size, bool long_mode,
     decode(bytes, long_mode, instruction);
     return instruction->length <= LONGEST && instruction->length <= size;
 }
-
-size_t x86_skip(const uint8_t *bytes, size_t size, size_t limit, bool long_mode)
-{
-    struct x86_instruction instruction;
-    size_t at = 0;
-    while (at < limit && size - at >= READ_AHEAD &&
-           !(decode(bytes + at, long_mode, &instruction) & TRANSFER) &&
-           instruction.length <= LONGEST)
-        at += instruction.length;
-    return at;
-}

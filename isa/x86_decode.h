@@ -32,8 +32,4 @@ struct x86_instruction {
 bool x86_decode(const uint8_t *bytes, size_t size, bool long_mode,
                 struct x86_instruction *instruction);
 
-/* The length of the instructions before the first that may transfer control, or that starts at or
-   after `limit`. */
-size_t x86_skip(const uint8_t *bytes, size_t size, size_t limit, bool long_mode);
-
 #endif

@@ -48,6 +48,8 @@ void code_memory_init(struct image *image)
     image->memory = (struct code_memory){.context = image, .read_constant = read_constant};
     if (image->isa && image->isa->global_pointer_symbol)
         image_symbol_value(image, image->isa->global_pointer_symbol, &image->memory.global_pointer);
+    if (image->isa && image->isa->jump_table_symbol)
+        image_symbol_value(image, image->isa->jump_table_symbol, &image->memory.jump_table);
 }
 
 /* Adds [start, end) less any data objects. */
@@ -142,7 +144,7 @@ static void search_extent(const struct image *image, uint32_t index, struct labe
 {
     const struct extent *extent = &image->extents[index];
     struct code code = image_code(image, extent->start, extent->end, &search->spans);
-    image->isa->find_call(&code, &(struct call_sink){search, note_called_label});
+    isa_find_calls(image->isa, &code, &(struct call_sink){search, note_called_label});
 }
 
 void code_mark_called_anywhere(struct image *image, struct symbols *sorted)

@@ -4,6 +4,7 @@
 
 #include "nios-gprof/base/bytes.h"
 #include "nios-gprof/program/calls.h"
+#include "nios-gprof/program/instructions.h"
 
 #include <inttypes.h>
 
@@ -17,6 +18,7 @@ struct record {
 struct fixture {
     struct image *image;
     struct call_index *index;
+    struct instruction_index *instructions;
     ARRAY(struct record) records;
 };
 
@@ -48,30 +50,23 @@ static bool has_record(const struct fixture *fixture, struct record wanted)
     return false;
 }
 
-/* Whatever function the shortcut leads to must be what the scan found. */
-static bool shortcut_finds(const struct fixture *fixture, const struct extent *extent,
-                           const struct static_call *call)
+/* The list of instructions must show the same call. */
+static void check_instruction(const struct fixture *fixture, const struct static_call *call)
 {
-    const struct image *image = fixture->image;
-    struct code_spans spans = {0};
-    struct code code = image_code(image, extent->start, call->return_address, &spans);
-    struct call_site site;
-    bool found = image->isa->direct_call_before &&
-                 image->isa->direct_call_before(&image->target, &code.spans[code.span_count - 1],
-                                                call->return_address, &site);
-    uint32_t callee = found ? call_index_destination(fixture->index, site.target) : NO_INDEX;
-    if (callee != NO_INDEX) {
-        assert_int_equal(call->kind, CALL_DIRECT);
-        assert_int_equal(callee, call->callee);
-    }
-    free(spans.items);
-    return callee != NO_INDEX;
+    struct instruction instruction;
+    bool is_call = call->kind == CALL_DIRECT || call->kind == CALL_INDIRECT;
+    assert_int_equal(
+        instruction_call_before(fixture->instructions, call->return_address, &instruction),
+        is_call);
+    assert_true(instruction_at(fixture->instructions, call->address, &instruction));
+    assert_int_equal(instruction.control, is_call ? CONTROL_CALL : CONTROL_JUMP);
+    assert_int_equal(instruction_end(&instruction), call->return_address);
 }
 
 static void check_calls(const struct fixture *fixture)
 {
     const struct image *image = fixture->image;
-    size_t matched = 0, shortcuts = 0;
+    size_t matched = 0;
     for (uint32_t i = 0; i < image->extent_count; i++) {
         const struct extent *extent = &image->extents[i];
         const char *name = image_name(image, extent->function);
@@ -82,7 +77,7 @@ static void check_calls(const struct fixture *fixture)
                             (struct record){call->return_address, call->kind, call->callee}))
                 fail_msg("%s: unexpected call of kind %d at %#" PRIx64 " to %s", name, call->kind,
                          call->address, image_name(image, call->callee));
-            shortcuts += shortcut_finds(fixture, extent, call);
+            check_instruction(fixture, call);
         }
         if (calls.may_return ==
             has_record(fixture, (struct record){0, NEVER_RETURNS, extent->function}))
@@ -91,7 +86,6 @@ static void check_calls(const struct fixture *fixture)
     }
     assert_int_equal(matched, fixture->records.count);
     assert_true(matched > 0);
-    assert_true(shortcuts > 0 || !image->isa->direct_call_before);
 }
 
 static void finds_the_listed_calls(void **state)
@@ -101,11 +95,13 @@ static void finds_the_listed_calls(void **state)
     assert_succeeds(image_create(&fixture.image, path, &(struct image_options){0}));
     assert_non_null(fixture.image->isa);
     fixture.index = call_index_create(fixture.image);
+    fixture.instructions = instruction_index_create(fixture.image);
     read_records(&fixture);
 
     check_calls(&fixture);
 
     free(fixture.records.items);
+    instruction_index_destroy(fixture.instructions);
     call_index_destroy(fixture.index);
     image_destroy(fixture.image);
     free(path);

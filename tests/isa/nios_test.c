@@ -47,9 +47,9 @@ static void scan_words(struct scan *scan, const char *isa, const uint16_t *words
     *scan = (struct scan){.span = {scan->bytes, 2 * count, START, 0}};
     for (size_t i = 0; i < count; i++)
         store_uint(scan->bytes + 2 * i, 2, false, words[i]);
-    const struct code_memory memory = {scan, read_literal, 0};
+    const struct code_memory memory = {scan, read_literal, 0, 0};
     const struct code code = {&target, &memory, START, START + 2 * count, &scan->span, 1, false};
-    isa_named(isa)->find_call(&code, &(struct call_sink){scan, keep});
+    isa_find_calls(isa_named(isa), &code, &(struct call_sink){scan, keep});
 }
 
 #define SCAN(scan, isa, ...) \
@@ -81,10 +81,6 @@ TEST(bsr_reaches_both_ways)
     assert_site(&scan, 0, 0, CALL_DIRECT, 0x1010);
     SCAN(&scan, "nios16", 0x8ff7, NOP);
     assert_site(&scan, 0, 0, CALL_DIRECT, 0x0ff0);
-
-    struct call_site site;
-    assert_true(isa_named("nios16")->direct_call_before(&target, &scan.span, START + 4, &site));
-    assert_int_equal(site.target, 0x0ff0);
 }
 
 TEST(far_calls_hold_halved_addresses)

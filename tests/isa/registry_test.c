@@ -9,7 +9,7 @@ TEST(every_scanner_is_complete_and_found_by_its_name)
     size_t count = 0;
     for (const struct isa *isa; (isa = isa_at(count)); count++) {
         assert_ptr_equal(isa_named(isa->name), isa);
-        assert_true(isa->description && isa->matches && isa->find_call);
+        assert_true(isa->description && isa->matches && isa->decoder && isa->registers);
         assert_true(isa->opcodes || isa->print);
     }
     assert_true(count > 0);

@@ -3,6 +3,7 @@
 #include "tests/support/test.h"
 
 #include "isa/x86_decode.h"
+#include "nios-gprof/isa/machine_state.h"
 #include "nios-gprof/program/disassembler.h"
 #include "nios-gprof/program/image.h"
 
@@ -56,7 +57,7 @@ static void sample_init(struct sample *sample, const struct isa *isa, uint64_t *
         address += size + next_random(seed) % 8;
     }
     sample->target = random_target(seed);
-    sample->memory = (struct code_memory){&sample->code, read_anything, next_random(seed) % 3};
+    sample->memory = (struct code_memory){&sample->code, read_anything, next_random(seed) % 3, 64};
     sample->code =
         (struct code){&sample->target, &sample->memory,           start, address, sample->spans,
                       count,           next_random(seed) % 4 == 0};
@@ -83,20 +84,29 @@ static void check_site(void *context, const struct call_site *site)
     check->count++;
 }
 
-static void check_shortcut(const struct isa *isa, const struct sample *sample)
+struct execution_check {
+    struct machine machine;
+    struct machine_state state;
+    uint64_t next;
+};
+
+static void execute(void *context, const struct instruction *instruction)
 {
-    const struct code_span *span = &sample->spans[0];
-    if (!isa->direct_call_before || sample->code.span_count == 0)
-        return;
-    for (uint64_t address = span->address - 8; address != span->address + span->size + 8;
-         address++) {
-        struct call_site site;
-        if (!isa->direct_call_before(&sample->target, span, address, &site))
-            continue;
-        assert_int_equal(site.kind, CALL_DIRECT);
-        assert_int_equal(site.return_address, address);
-        assert_in_range(site.address, span->address, address - 1);
-    }
+    struct execution_check *check = context;
+    assert_true(instruction->size > 0);
+    assert_in_range(instruction->address, check->next, check->machine.code.end - instruction->size);
+    check->next = instruction->address + instruction->size;
+    state_execute(&check->machine, &check->state, instruction);
+    enum value_kind kind = state_get(&check->state, check->machine.map->stack_pointer).kind;
+    assert_true(kind == VALUE_STACK || kind == VALUE_MOVED_STACK);
+}
+
+static void execute_all(const struct isa *isa, const struct sample *sample)
+{
+    struct execution_check check = {{isa, isa->registers(&sample->target), sample->code},
+                                    .next = sample->code.start};
+    state_enter(&check.machine, &check.state);
+    isa_list_instructions(isa, &sample->code, &(struct instruction_sink){&check, execute});
 }
 
 TEST(sites_are_in_order_and_within_the_code)
@@ -108,8 +118,8 @@ TEST(sites_are_in_order_and_within_the_code)
             struct sample sample;
             sample_init(&sample, isa_at(i), &seed);
             struct check check = {.code = &sample.code};
-            isa_at(i)->find_call(&sample.code, &(struct call_sink){&check, check_site});
-            check_shortcut(isa_at(i), &sample);
+            isa_find_calls(isa_at(i), &sample.code, &(struct call_sink){&check, check_site});
+            execute_all(isa_at(i), &sample);
             sites += check.count;
             sample_deinit(&sample);
         }
@@ -131,15 +141,15 @@ static void count_piece(void *context, struct number_piece piece)
 TEST(any_bytes_may_be_searched_for_numbers)
 {
     for (size_t i = 0; isa_at(i); i++) {
-        if (!isa_at(i)->find_numbers)
+        if (isa_at(i)->misses_numbers)
             continue;
         uint64_t seed = i;
         size_t numbers = 0;
         for (int round = 0; round < ROUNDS; round++) {
             struct sample sample;
             sample_init(&sample, isa_at(i), &seed);
-            isa_at(i)->find_numbers(&sample.code,
-                                    &(struct number_sink){&numbers, count_whole, count_piece});
+            isa_find_numbers(isa_at(i), &sample.code,
+                             &(struct number_sink){&numbers, count_whole, count_piece});
             sample_deinit(&sample);
         }
         assert_true(numbers > 0);
@@ -158,8 +168,8 @@ static void scan_every_prefix(const struct image *image, const struct code *whol
         code.spans = &span;
         code.span_count = 1;
         code.end = span.address + size;
-        image->isa->find_call(&code,
-                              &(struct call_sink){&(struct check){.code = &code}, check_site});
+        isa_find_calls(image->isa, &code,
+                       &(struct call_sink){&(struct check){.code = &code}, check_site});
         free(bytes);
     }
 }

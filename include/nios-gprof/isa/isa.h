@@ -1,10 +1,11 @@
-/* Instruction sets. A scanner finds the calls in one function's code. It does not allocate, print,
-   or know of symbols, profiles or graphs. */
+/* Instruction sets. Each has one decoder, which says what an instruction does to control, to the
+   registers and to the stack. It does not allocate, print, or know of symbols or profiles. */
 #ifndef NIOS_GPROF_ISA_H
 #define NIOS_GPROF_ISA_H
 
 #include "nios-gprof/base/error.h"
 #include "nios-gprof/base/target.h"
+#include "nios-gprof/isa/processor.h"
 
 #include <stdarg.h>
 #include <stddef.h>
@@ -27,6 +28,7 @@ struct code_memory {
        to another module's function reads as the address that stands for that import. */
     bool (*read_constant)(const void *context, uint64_t address, unsigned width, uint64_t *value);
     uint64_t global_pointer; /* the value of `isa.global_pointer_symbol`, or 0 */
+    uint64_t jump_table;     /* the value of `isa.jump_table_symbol`, or 0 */
 };
 
 /* One contiguous part of a function, or a stub: its spans, in address order. */
@@ -40,6 +42,58 @@ struct code {
        at the first transfer of control, and emits it if it is an unconditional jump. Running off
        the end counts as a jump from there to there. */
     bool is_stub;
+};
+
+enum control {
+    CONTROL_NONE,
+    CONTROL_CALL,
+    CONTROL_JUMP,   /* within the function or out of it */
+    CONTROL_SWITCH, /* a jump through a register that is seen to stay within the function */
+    CONTROL_RETURN,
+    /* By an instruction made for that. Where handlers return as functions do, see
+       `exception_model.is_return`. */
+    CONTROL_EXCEPTION_RETURN,
+    CONTROL_TRAP,      /* a system call */
+    CONTROL_BREAKPOINT /* or an instruction that is undefined on purpose */
+};
+
+/* Traps go on with the next instruction, if at all. */
+static inline bool control_transfers(enum control control)
+{
+    return control != CONTROL_NONE && control < CONTROL_TRAP;
+}
+
+struct instruction {
+    uint64_t address;
+    const uint8_t *bytes;
+    /* Of a call or jump that is not indirect, without any mode bit; see also `ends_loop`. */
+    uint64_t target;
+    /* Not 0 if it may do nothing. Neighbours with the same number have the same condition. */
+    uint32_t condition;
+    uint32_t carried; /* what the instruction before it told the decoder */
+    uint32_t size;
+    /* What follows and runs before control passes. A call returns to the end of that. If the
+       instruction there has a condition, it runs only when the jump is taken. */
+    uint8_t delay_slot_bytes;
+    uint8_t control; /* enum control */
+    uint8_t link;    /* the register in which a call leaves its return address, or NO_REGISTER */
+    char mode, target_mode; /* see struct code_span and struct call_site */
+    bool is_indirect;       /* a call or jump through a register or memory */
+    bool ends_loop;         /* after it, the hardware may go back to `target` with no jump */
+    bool sleeps;            /* waits for an interrupt or an event */
+    bool uses_float;        /* which makes the hardware's exception frame larger */
+    bool may_be_padding;    /* follows a jump or a return, and changes no register */
+};
+
+/* Where a call returns to, and where a branch that is not taken goes on. */
+static inline uint64_t instruction_end(const struct instruction *instruction)
+{
+    return instruction->address + instruction->size + instruction->delay_slot_bytes;
+}
+
+struct instruction_sink {
+    void *context;
+    void (*emit)(void *context, const struct instruction *instruction);
 };
 
 enum call_kind {
@@ -56,6 +110,8 @@ struct call_site {
     uint64_t return_address; /* past any delay slot */
     uint64_t target;         /* unless indirect; without any mode bit */
     uint64_t global_pointer; /* what a stub at the target would find in that register, or 0 */
+    uint64_t table;          /* if indirect: the array that the pointer came from, or 0 */
+    uint32_t popped_bytes;   /* by a return, of its arguments */
     enum call_kind kind;
     char target_mode; /* `odd_address_mode` if the target had that bit, or 0 */
     bool guessed;     /* from tracked constants: indirect unless the target is a function's entry */
@@ -106,28 +162,32 @@ struct isa {
     const char *name;
     const char *description;
     bool (*matches)(const struct target *target);
-    /* Emits sites in address order. */
-    void (*find_call)(const struct code *code, const struct call_sink *sink);
+    const struct decoder *decoder; /* see isa/tracker.h */
+    const struct register_map *(*registers)(const struct target *target);
 
     /* The rest is optional. */
 
     /* Where bit 0 of a code address selects a mode and is no part of the address: that mode. */
     char odd_address_mode;
     const char *global_pointer_symbol;
+    const char *jump_table_symbol; /* of a table that instructions call through by number */
+    /* The address that a return address or a recorded pc stands for, where more than
+       `odd_address_mode` must be undone. `near` is any address in the code that it came from. */
+    uint64_t (*code_address)(uint64_t recorded, uint64_t near);
+    const struct exception_model *exceptions;
     /* How far past a function's entry a call may land, and still enter it. */
     unsigned entry_slack;
     /* A code pointer is the address shifted right by this much, in so many bytes if not the
        target's. */
     uint8_t code_pointer_shift, code_pointer_bytes;
-    /* Must miss no pointer to a function that the code builds, as an address or as an offset from
-       the global pointer. Without it, any function may be called through a pointer. */
-    void (*find_numbers)(const struct code *code, const struct number_sink *sink);
+    /* The decoder does not report every way to build an address, so any function may be called
+       through a pointer. */
+    bool misses_numbers;
     /* Shell patterns for the symbols that linkers give their stubs, ending with NULL. */
     const char *const *stub_names;
-    /* A shortcut that saves scanning a function: true if the instruction that returns to
-       `return_address` is a direct call, which is then described in `site`. */
-    bool (*direct_call_before)(const struct target *target, const struct code_span *span,
-                               uint64_t return_address, struct call_site *site);
+    /* The same for routines that build or take down the frame of the code that calls or jumps to
+       them, in one straight run. */
+    const char *const *frame_helper_names;
 
     /* For the disassembly. `print` describes the instruction at `offset` and returns its size, or 0
        if the span ends within it. It is used unless `opcodes` names an architecture. */
@@ -135,6 +195,31 @@ struct isa {
     size_t (*print)(const struct target *target, const struct code_span *span, size_t offset,
                     struct instruction_text *text);
 };
+
+/* Each of these emits in address order. */
+void isa_find_calls(const struct isa *isa, const struct code *code, const struct call_sink *sink);
+void isa_list_instructions(const struct isa *isa, const struct code *code,
+                           const struct instruction_sink *sink);
+/* Misses no pointer to a function that the code builds, as an address or as an offset from the
+   global pointer, unless `misses_numbers`. */
+void isa_find_numbers(const struct isa *isa, const struct code *code,
+                      const struct number_sink *sink);
+
+/* Takes the mode and window bits off a return address, a code pointer or a recorded pc. `isa` may
+   be NULL. */
+static inline uint64_t isa_code_address(const struct isa *isa, uint64_t recorded, uint64_t near)
+{
+    if (isa && isa->code_address)
+        return isa->code_address(recorded, near);
+    return isa && isa->odd_address_mode ? recorded & ~UINT64_C(1) : recorded;
+}
+
+/* Whether a return address is the processor's mark for "back to what was interrupted". */
+static inline bool isa_is_exception_return(const struct isa *isa, uint64_t address)
+{
+    return isa && isa->exceptions && isa->exceptions->is_return &&
+           isa->exceptions->is_return(address);
+}
 
 /* NULL when there is no such scanner. */
 const struct isa *isa_for_target(const struct target *target);

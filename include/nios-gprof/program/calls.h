@@ -9,6 +9,7 @@
    back to its own entry is not either. A stub makes no calls: they are its callers'. */
 struct static_call {
     uint64_t address, return_address;
+    uint64_t table; /* for the indirect kinds: the array that the pointer is read from, or 0 */
     /* The function behind any stubs; `image->indirect_child` for the indirect kinds, and
        `image->unknown` for a direct call to where no function is. */
     uint32_t callee;
@@ -22,6 +23,7 @@ struct static_calls {
     /* False only if every pass through the code must end in a listed call, or in a jump to another
      * part of the function. */
     bool may_return;
+    uint32_t popped_bytes; /* the arguments that its returns take off the stack */
 };
 
 struct call_index;
@@ -30,6 +32,8 @@ struct call_index;
 struct call_index *call_index_create(const struct image *image);
 void call_index_destroy(struct call_index *index);
 struct static_calls call_index_of_extent(struct call_index *index, uint32_t extent);
+/* Whether a symbol fits one of an instruction set's lists of patterns, which may be NULL. */
+bool symbol_fits(const char *const *patterns, const char *symbol);
 /* The function that a direct call or jump to `address` reaches, through any stubs, or NO_INDEX. */
 uint32_t call_index_destination(struct call_index *index, uint64_t address);
 

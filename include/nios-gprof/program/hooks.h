@@ -20,7 +20,7 @@ static inline bool call_is_tail(const struct static_call *call)
 /* Some runtimes leave a mode bit set in the addresses that they record. */
 static inline uint64_t code_address(const struct image *image, uint64_t recorded)
 {
-    return image->isa && image->isa->odd_address_mode ? recorded & ~UINT64_C(1) : recorded;
+    return isa_code_address(image->isa, recorded, recorded);
 }
 
 #endif

@@ -13,7 +13,7 @@ enum stub_state { STUB_UNDECIDED, STUB_NO, STUB_YES };
 
 struct scanned_extent {
     struct static_call *calls;
-    uint32_t count;
+    uint32_t count, popped_bytes;
     bool done, may_return;
 };
 
@@ -24,7 +24,7 @@ struct call_index {
 
     /* For the scan in progress. */
     uint32_t caller;
-    bool may_return;
+    struct scanned_extent *result;
     ARRAY(struct static_call) found;
     struct code_spans spans, stub_spans;
 };
@@ -52,19 +52,24 @@ void call_index_destroy(struct call_index *index)
     free(index);
 }
 
+bool symbol_fits(const char *const *patterns, const char *symbol)
+{
+    for (; patterns && *patterns; patterns++)
+        if (fnmatch(*patterns, symbol, 0) == 0)
+            return true;
+    return false;
+}
+
 /* Only its name tells a stub from a function that does nothing but make a tail call. */
 static bool is_named_stub(struct call_index *index, uint32_t function)
 {
-    const char *const *pattern = index->image->isa->stub_names;
-    if (index->image->functions[function].flags & FUNCTION_STUB)
+    const struct image *image = index->image;
+    if (image->functions[function].flags & FUNCTION_STUB)
         return true;
-    if (!pattern)
-        return false;
-    if (index->stub_states[function] == STUB_UNDECIDED) {
-        while (*pattern && fnmatch(*pattern, index->image->functions[function].symbol, 0) != 0)
-            pattern++;
-        index->stub_states[function] = *pattern ? STUB_YES : STUB_NO;
-    }
+    if (index->stub_states[function] == STUB_UNDECIDED)
+        index->stub_states[function] =
+            symbol_fits(image->isa->stub_names, image->functions[function].symbol) ? STUB_YES
+                                                                                   : STUB_NO;
     return index->stub_states[function] == STUB_YES;
 }
 
@@ -108,7 +113,7 @@ static bool pass_through_stub(struct call_index *index, struct call_site *hop, u
     code.is_stub = true;
 
     struct call_site jump = {.kind = CALL_DIRECT};
-    image->isa->find_call(&code, &(struct call_sink){&jump, keep_site});
+    isa_find_calls(image->isa, &code, &(struct call_sink){&jump, keep_site});
     /* A stub may also lie right before its function and run into it. */
     if (jump.kind == CALL_DIRECT || (jump.address == code.end && extent == NO_INDEX))
         return false;
@@ -184,7 +189,8 @@ static void add_site(void *context, const struct call_site *site)
     struct call_index *index = context;
     uint32_t callee = site->kind == CALL_RETURN ? NO_INDEX : callee_of(index, site);
     if (callee == NO_INDEX) {
-        index->may_return |= site->kind == CALL_RETURN || site->may_be_data;
+        index->result->may_return |= site->kind == CALL_RETURN || site->may_be_data;
+        index->result->popped_bytes = MAX(index->result->popped_bytes, site->popped_bytes);
         return;
     }
 
@@ -194,8 +200,9 @@ static void add_site(void *context, const struct call_site *site)
         kind = CALL_INDIRECT;
     else if (indirect && kind == CALL_TAIL)
         kind = CALL_INDIRECT_TAIL;
-    *ARRAY_PUSH(&index->found) = (struct static_call){site->address, site->return_address, callee,
-                                                      (uint8_t)kind, site->guessed && !indirect};
+    *ARRAY_PUSH(&index->found) =
+        (struct static_call){site->address, site->return_address, site->table,
+                             callee,        (uint8_t)kind,        site->guessed && !indirect};
 }
 
 static void scan(struct call_index *index, const struct extent *extent,
@@ -207,11 +214,11 @@ static void scan(struct call_index *index, const struct extent *extent,
         return;
 
     index->caller = extent->function;
-    index->may_return = false;
+    index->result = result;
+    result->may_return = false;
     index->found.count = 0;
     struct code code = image_code(image, extent->start, extent->end, &index->spans);
-    image->isa->find_call(&code, &(struct call_sink){index, add_site});
-    result->may_return = index->may_return;
+    isa_find_calls(image->isa, &code, &(struct call_sink){index, add_site});
     if (index->found.count == 0)
         return;
     result->count = (uint32_t)index->found.count;
@@ -226,5 +233,6 @@ struct static_calls call_index_of_extent(struct call_index *index, uint32_t exte
         scanned->done = true;
         scan(index, &index->image->extents[extent], scanned);
     }
-    return (struct static_calls){scanned->calls, scanned->count, scanned->may_return};
+    return (struct static_calls){scanned->calls, scanned->count, scanned->may_return,
+                                 scanned->popped_bytes};
 }

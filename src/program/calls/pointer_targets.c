@@ -155,7 +155,8 @@ static struct code search_code(struct search *search, uint64_t start, uint64_t e
     struct code code = image_code(search->image, start, end, &search->spans);
     for (size_t i = 0; i < code.span_count; i++)
         search->pairs_allowed += PAIRS_PER_BYTE * (uint64_t)code.spans[i].size;
-    search->image->isa->find_numbers(&code, &(struct number_sink){search, keep_whole, keep_piece});
+    isa_find_numbers(search->image->isa, &code,
+                     &(struct number_sink){search, keep_whole, keep_piece});
     return code;
 }
 
@@ -186,7 +187,7 @@ static void search_between_functions(struct search *search, const struct section
         uint64_t end = is_last ? limit : MIN(image->extents[next].start, limit);
         if (start < end) {
             struct code code = search_code(search, start, end);
-            image->isa->find_call(&code, &(struct call_sink){search, add_jump_target});
+            isa_find_calls(image->isa, &code, &(struct call_sink){search, add_jump_target});
             join_pieces(search);
         }
         start = is_last ? limit : image->extents[next].end;
@@ -240,7 +241,7 @@ bool *find_pointer_targets(const struct image *image, struct call_index *calls,
         .is_target = NEW_ZEROED(bool, image->function_count),
         .pairs_allowed = FREE_PAIRS,
         /* Other formats export by offsets, and without its symbols a function has no known end. */
-        .gave_up = !image->isa->find_numbers || image->target.format != OBJECT_ELF ||
+        .gave_up = image->isa->misses_numbers || image->target.format != OBJECT_ELF ||
                    image->stripped || image->extent_count == 0,
     };
     if (!search.gave_up)

@@ -30,7 +30,7 @@ static bool add_stub(struct image *image, uint64_t start, uint64_t limit, uint64
     struct call_site jump = {.kind = CALL_RETURN};
     code.is_stub = true;
     if (code.span_count > 0 && code.spans[0].address == start)
-        image->isa->find_call(&code, &(struct call_sink){&jump, keep_site});
+        isa_find_calls(image->isa, &code, &(struct call_sink){&jump, keep_site});
     free(spans.items);
     *next = jump.return_address > start ? jump.return_address
                                         : start + MIN(SHORTEST_STEP, limit - start);

@@ -1,6 +1,6 @@
-/* The tracker's memory of branches: for each target, what the registers hold on the way there. */
-#ifndef NIOS_GPROF_ISA_TRACKER_LABELS_H
-#define NIOS_GPROF_ISA_TRACKER_LABELS_H
+/* A scan's memory of branches: for each target, what the registers hold on the way there. */
+#ifndef NIOS_GPROF_ISA_LABELS_H
+#define NIOS_GPROF_ISA_LABELS_H
 
 #include "isa/tracker.h"
 
@@ -9,7 +9,7 @@ enum { MAX_LABELS = 256 };
 
 struct label {
     uint64_t address;
-    struct registers *registers;
+    struct register_values *registers;
 };
 
 struct labels {
@@ -18,18 +18,14 @@ struct labels {
     size_t count, next;
     uint64_t next_address; /* UINT64_MAX if there is none */
     /* Items from `count` to `pool_used` keep their registers, for reuse. */
-    struct registers pool[MAX_LABELS];
+    struct register_values pool[MAX_LABELS];
     size_t pool_used;
 };
-
-void registers_copy(struct registers *to, const struct registers *from);
-/* Keeps only what both agree on. */
-void registers_merge(struct registers *to, const struct registers *from);
 
 void labels_init(struct labels *labels);
 void labels_rewind(struct labels *labels);
 void labels_leave(struct labels *labels, uint64_t address, bool behind,
-                  const struct registers *registers);
+                  const struct register_values *registers);
 
 static inline bool labels_are_due(const struct labels *labels, uint64_t address)
 {

@@ -1,26 +1,6 @@
-#include "isa/tracker_labels.h"
+#include "isa/labels.h"
 
 #include "nios-gprof/base/sort.h"
-
-void registers_copy(struct registers *to, const struct registers *from)
-{
-    to->known = from->known;
-    for (uint64_t rest = from->known; rest; rest &= rest - 1) {
-        int i = __builtin_ctzll(rest);
-        to->number[i] = from->number[i];
-        to->kind[i] = from->kind[i];
-    }
-}
-
-void registers_merge(struct registers *to, const struct registers *from)
-{
-    to->known &= from->known;
-    for (uint64_t rest = to->known; rest; rest &= rest - 1) {
-        int i = __builtin_ctzll(rest);
-        if (to->number[i] != from->number[i] || to->kind[i] != from->kind[i])
-            to->known &= ~REGISTER(i);
-    }
-}
 
 static void note_next(struct labels *labels)
 {
@@ -40,7 +20,7 @@ void labels_rewind(struct labels *labels)
 }
 
 void labels_leave(struct labels *labels, uint64_t address, bool behind,
-                  const struct registers *registers)
+                  const struct register_values *registers)
 {
     size_t at = LOWER_BOUND(labels->items, labels->count, address, address);
     if (at < labels->count && labels->items[at].address == address) {
@@ -50,9 +30,9 @@ void labels_leave(struct labels *labels, uint64_t address, bool behind,
     if (labels->count == MAX_LABELS || (behind && labels->next >= MAX_LABELS / 2))
         return;
 
-    struct registers *kept = labels->count < labels->pool_used
-                                 ? labels->items[labels->count].registers
-                                 : &labels->pool[labels->pool_used++];
+    struct register_values *kept = labels->count < labels->pool_used
+                                       ? labels->items[labels->count].registers
+                                       : &labels->pool[labels->pool_used++];
     for (size_t i = labels->count++; i > at; i--)
         labels->items[i] = labels->items[i - 1];
     labels->items[at] = (struct label){address, kept};

@@ -1,0 +1,178 @@
+/* The stack as the tracker follows it: sp, and where registers are saved. */
+#include "isa/tracker.h"
+#include "nios-gprof/base/memory.h"
+
+static uint64_t saved_at(const struct machine_state *state, struct value address)
+{
+    uint64_t after_move = state->saved_after_move, found = 0;
+    uint64_t rest = state->saved & (address.kind == VALUE_STACK ? ~after_move : after_move);
+    for (; rest; rest &= rest - 1)
+        if (state->saved_at[__builtin_ctzll(rest)] == (int32_t)address.number)
+            found |= rest & -rest;
+    return found;
+}
+
+struct value tracker_load_from_stack(const struct tracker *tracker, struct value address)
+{
+    const struct machine_state *state = tracker->state;
+    if (!tracker->follows_stack)
+        return unknown();
+    uint64_t found = saved_at(state, address);
+    if (found == REGISTER(tracker->map->stack_pointer))
+        return (struct value){(uint64_t)(int64_t)state->saved_sp_addend, VALUE_STACK};
+    if (found)
+        return at_entry((unsigned)__builtin_ctzll(found));
+    return address.kind == VALUE_STACK ? (struct value){address.number, VALUE_STACKED} : unknown();
+}
+
+void tracker_store(struct tracker *tracker, struct value value, struct value base, uint64_t offset)
+{
+    if (!tracker->follows_stack || !is_on_stack(base))
+        return;
+    struct machine_state *state = tracker->state;
+    const struct register_map *map = tracker->map;
+    struct value address = tracker_offset(tracker, base, offset);
+    state->saved &= ~saved_at(state, address);
+
+    bool is_sp = value.kind == VALUE_STACK && (value.number == 0 || base.kind != VALUE_STACK);
+    uint64_t wanted = map->preserved | REGISTER(map->link);
+    uint64_t source = is_sp                          ? REGISTER(map->stack_pointer)
+                      : value.kind == VALUE_AT_ENTRY ? REGISTER(value.number) & wanted
+                                                     : 0;
+    if (!(source & ~state->saved))
+        return;
+    state->saved |= source;
+    state->saved_after_move &= ~source;
+    state->saved_after_move |= base.kind == VALUE_STACK ? 0 : source;
+    state->saved_at[__builtin_ctzll(source)] = (int32_t)address.number;
+    if (is_sp)
+        state->saved_sp_addend = (int32_t)value.number;
+}
+
+struct value tracker_align(const struct tracker *tracker, struct value value, struct value mask)
+{
+    uint64_t keep;
+    if (!tracker->follows_stack || !is_on_stack(value) || !tracker_evaluate(tracker, mask, &keep))
+        return unknown();
+    uint32_t cleared = ~(uint32_t)keep;
+    if (cleared > UINT16_MAX)
+        return unknown();
+    uint64_t slack = cleared & ~(tracker->map->bytes - 1U);
+    uint64_t base = value.kind == VALUE_STACK ? 0 : (uint64_t)-tracker->state->moved_depth;
+    return slack ? (struct value){base + value.number - slack, VALUE_ALIGNED_STACK} : value;
+}
+
+int64_t state_depth(const struct machine *machine, const struct machine_state *state)
+{
+    struct value sp = state_get(state, machine->map->stack_pointer);
+    return (sp.kind == VALUE_STACK ? 0 : state->moved_depth) - (int64_t)sp.number;
+}
+
+static void forget_moved_stack(struct machine_state *state)
+{
+    state->saved &= ~state->saved_after_move;
+    for (uint64_t rest = state->registers.known; rest; rest &= rest - 1)
+        if (state->registers.kind[__builtin_ctzll(rest)] == VALUE_MOVED_STACK)
+            state->registers.known &= ~(rest & -rest);
+}
+
+static void move_stack(const struct machine *machine, struct machine_state *state, uint64_t address,
+                       int64_t depth)
+{
+    forget_moved_stack(state);
+    state_set(state, machine->map->stack_pointer, (struct value){0, VALUE_MOVED_STACK});
+    state->moved_at = address;
+    state->moved_depth = depth;
+}
+
+/* An interrupt may overwrite what lies below sp. */
+static void forget_released(const struct machine *machine, struct machine_state *state)
+{
+    struct value sp = state_get(state, machine->map->stack_pointer);
+    uint64_t rest = state->saved &
+                    (sp.kind == VALUE_STACK ? ~state->saved_after_move : state->saved_after_move);
+    for (; rest; rest &= rest - 1)
+        if (state->saved_at[__builtin_ctzll(rest)] < (int64_t)sp.number)
+            state->saved &= ~(rest & -rest);
+}
+
+void state_release(const struct machine *machine, struct machine_state *state, int64_t bytes)
+{
+    state->registers.number[machine->map->stack_pointer] += (uint64_t)bytes;
+    forget_released(machine, state);
+}
+
+static struct tracker tracker_for(const struct machine *machine, struct machine_state *state)
+{
+    return (struct tracker){.isa = machine->isa,
+                            .decoder = machine->isa->decoder,
+                            .map = machine->map,
+                            .code = &machine->code,
+                            .state = state,
+                            .follows_stack = true};
+}
+
+void state_enter(const struct machine *machine, struct machine_state *state)
+{
+    const struct register_map *map = machine->map;
+    struct tracker tracker = tracker_for(machine, state);
+    *state = (struct machine_state){0};
+    for (unsigned i = 0; i < map->count; i++)
+        tracker_set(&tracker, i, at_entry(i));
+    struct value sp = {-(uint64_t)map->pushed_bytes, VALUE_STACK};
+    tracker_set(&tracker, map->stack_pointer, sp);
+    if (map->pushed_bytes)
+        tracker_store(&tracker, at_entry(map->link), sp, 0);
+}
+
+struct execution state_execute(const struct machine *machine, struct machine_state *state,
+                               const struct instruction *instruction)
+{
+    struct tracker tracker = tracker_for(machine, state);
+    tracker.bytes = instruction->bytes;
+    tracker.left = instruction->size + instruction->delay_slot_bytes;
+    tracker.address = instruction->address;
+    tracker.mode = instruction->mode;
+    tracker.carried = instruction->carried;
+    tracker.may_be_padding = true;
+    int64_t depth = state_depth(machine, state);
+    tracker.decoder->step(&tracker);
+
+    struct execution execution = {tracker.transfer.pointer,
+                                  tracker.decoder->call_clobbered & ~tracker.preserved, false,
+                                  !tracker.may_be_padding};
+    struct value sp = state_get(state, machine->map->stack_pointer);
+    if (sp.kind == VALUE_ALIGNED_STACK) {
+        move_stack(machine, state, instruction->address, -(int64_t)sp.number);
+    } else if (!is_on_stack(sp)) {
+        /* Another stack, or a saved sp, is no deeper than where the code was. */
+        execution.lowers_stack_freely = sp.kind == VALUE_UNKNOWN || sp.kind == VALUE_COMPUTED;
+        move_stack(machine, state, instruction->address, depth);
+    } else if (state_depth(machine, state) < depth) {
+        forget_released(machine, state);
+    }
+    return execution;
+}
+
+bool state_merge(const struct machine *machine, struct machine_state *to,
+                 const struct machine_state *from, uint64_t address)
+{
+    unsigned sp = machine->map->stack_pointer;
+    uint64_t known = to->registers.known, saved = to->saved, moved_at = to->moved_at;
+    struct value old_sp = state_get(to, sp);
+    int64_t depth = MAX(state_depth(machine, to), state_depth(machine, from));
+
+    registers_merge(&to->registers, &from->registers);
+    to->saved &= from->saved & ~(to->saved_after_move ^ from->saved_after_move);
+    for (uint64_t rest = to->saved; rest; rest &= rest - 1)
+        if (to->saved_at[__builtin_ctzll(rest)] != from->saved_at[__builtin_ctzll(rest)])
+            to->saved &= ~(rest & -rest);
+    if (to->saved_sp_addend != from->saved_sp_addend)
+        to->saved &= ~REGISTER(sp);
+    if (to->moved_at != from->moved_at)
+        forget_moved_stack(to);
+    if (state_get(to, sp).kind == VALUE_UNKNOWN)
+        move_stack(machine, to, address, depth);
+    return known != to->registers.known || saved != to->saved || moved_at != to->moved_at ||
+           !values_equal(old_sp, state_get(to, sp));
+}
