@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+#include <elf.h>
+
 /* One line for each descriptor, in the order of --list-isas. */
 #define EACH_ISA(ISA) \
     ISA(isa_nios16) \
@@ -44,4 +46,11 @@ const struct isa *isa_named(const char *name)
         if (strcasecmp(isas[i]->name, name) == 0)
             return isas[i];
     return NULL;
+}
+
+bool isa_has_even_instructions(const struct target *target)
+{
+    uint16_t machine = target->machine;
+    return machine != EM_NONE && machine != EM_386 && machine != EM_X86_64 &&
+           machine != EM_XTENSA && machine != EM_VAX;
 }

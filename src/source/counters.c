@@ -9,6 +9,11 @@ void histogram_take_counters(struct histogram *histogram, const uint8_t *counter
 {
     uint64_t largest = UINT64_MAX >> (64 - 8 * type.bytes + type.is_signed);
     for (size_t at = 0; at + type.bytes <= size; at += type.bytes) {
+        while (size - at > sizeof(uint64_t) &&
+               load_uint(counters + at, sizeof(uint64_t), false) == 0)
+            at += sizeof(uint64_t); /* nearly all counters are empty */
+        if (at + type.bytes > size)
+            break;
         uint64_t count = load_uint(counters + at, type.bytes, type.big_endian);
         if (count == 0 || count > largest) /* empty, or negative */
             continue;

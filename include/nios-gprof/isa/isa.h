@@ -225,5 +225,7 @@ static inline bool isa_is_exception_return(const struct isa *isa, uint64_t addre
 const struct isa *isa_for_target(const struct target *target);
 const struct isa *isa_named(const char *name);
 const struct isa *isa_at(size_t index);
+/* Whether no instruction starts at an odd address. Known of machines without a scanner, too. */
+bool isa_has_even_instructions(const struct target *target);
 
 #endif

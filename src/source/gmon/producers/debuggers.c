@@ -80,19 +80,12 @@ static void openocd_correct(struct gmon *gmon, const struct clues *clues)
     }
 }
 
-static bool has_even_instructions(const struct target *target)
-{
-    uint16_t machine = target->machine;
-    return machine != EM_NONE && machine != EM_386 && machine != EM_X86_64 &&
-           machine != EM_XTENSA && machine != EM_VAX;
-}
-
 /* An odd range makes each bin start on an odd address, which no instruction has. */
 static bool openocd_bins(struct shape shape, struct bin_geometry *geometry)
 {
     *geometry = (struct bin_geometry){2, shape.range, 2 * shape.bin_count};
     return shape.range % shape.bin_count != 0 && has_openocd_bins(shape.range, shape.bin_count) &&
-           shape.low % 2 == 0 && has_even_instructions(shape.target);
+           shape.low % 2 == 0 && isa_has_even_instructions(shape.target);
 }
 
 const struct producer openocd_producer = {
@@ -108,10 +101,7 @@ const struct producer openocd_producer = {
 
 static bool xilinx_wrote(const struct clues *clues)
 {
-    uint16_t machine = clues->target.machine;
-    return has_layout(clues, LAYOUT_TAGGED) &&
-           (machine == EM_ARM || machine == EM_MICROBLAZE || machine == EM_PPC) &&
-           has_symbol(clues->image, "_profile_init");
+    return has_layout(clues, LAYOUT_TAGGED) && has_symbol(clues->image, "_profile_init");
 }
 
 const struct producer xilinx_producer = {

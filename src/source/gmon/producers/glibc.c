@@ -1,8 +1,6 @@
 /* glibc, and the runtimes that descend from it. */
 #include "src/source/gmon/producers/producer.h"
 
-#include <elf.h>
-
 /* glibc: the counters are rounded up to whole pointers, and the sampler spreads the range over
    them with a 16.16 scale. OP-TEE does the same. */
 
@@ -101,7 +99,6 @@ static bool optee_wrote(const struct clues *clues)
 {
     const struct gmon *gmon = clues->gmon;
     return has_layout(clues, LAYOUT_TAGGED) &&
-           (clues->target.machine == EM_ARM || clues->target.machine == EM_AARCH64) &&
            (gmon->histograms.count == 0 || gmon->histograms.items[0].low == TA_HEAD_BYTES) &&
            has_symbol(clues->image, "ta_head") && has_symbol(clues->image, "__text_start");
 }
@@ -136,8 +133,7 @@ const struct producer optee_producer = {
 
 static bool runs_espressif(const struct target *target, const struct image *image)
 {
-    return (target->machine == EM_XTENSA || target->machine == EM_RISCV) &&
-           target->pointer_bytes == 4 && has_symbol(image, "_gprof_text_start");
+    return target->pointer_bytes == 4 && has_symbol(image, "_gprof_text_start");
 }
 
 static bool espressif_wrote(const struct clues *clues)
