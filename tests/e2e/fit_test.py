@@ -148,13 +148,68 @@ class Fit(firmware.TestCase):
     def test_runtime_whose_every_call_site_has_moved(self):
         ran = Program({"leaf": "pg; ret", "main": "pg;" + "nop;" * 9 + "call leaf; ret"})
         image = Program({"leaf": "pg; ret", "main": "pg; call leaf;" + "nop;" * 9 + "ret"})
-        profile = forms.Profile(*ran.histogram()[:3],
-                                ran.records({(ran.back("main", "call leaf"), "leaf"): 1}), bits=64)
-        self.write("image", image.elf)
-        self.run_program("image", self.write("generated", b"".join(profile.tagged())))
+        records = ran.records({(ran.back("main", "call leaf"), "leaf"): 1})
+        self.run_program(*self.files(image.elf, [ran.histogram()], records))
         self.assertIn("call sites checked have moved",
-                      self.refusal("image", self.write("log",
-                                                       forms.nios_console(profile.tagged()))))
+                      self.refusal(*self.logged(image, ran, records)))
+
+    def logged(self, image, ran, records, samples=()):
+        profile = forms.Profile(*ran.histogram(samples)[:3], records, bits=64)
+        return (self.write("image", image.elf),
+                self.write("log", forms.nios_console(profile.tagged())))
+
+    def test_runtime_that_steps_back_from_the_return_address(self):
+        program = Program({"main": "nop;" * 12 + "call leaf; nop; nop; ret", "leaf": "pg; ret"})
+        records = program.records({(program.back("main", "call leaf") - 4, "leaf"): 2})
+        self.assertEqual(self.arcs(*self.logged(program, program, records)), {("main", "leaf"): 2})
+
+    def test_call_from_code_without_a_symbol(self):
+        program = Program({"start": "nop;" * 12 + "call leaf; ret", "main": "call leaf; ret",
+                           "leaf": "pg; ret"})
+        del program.elf.symbols[0]
+        records = program.records({(program.back("start", "call leaf"), "leaf"): 1})
+        self.assertEqual(self.arcs(*self.logged(program, program, records)),
+                         {("<unknown>", "leaf"): 1})
+
+    def test_function_that_moved_by_two_bytes(self):
+        ran = Program(FUNCTIONS)
+        image = Program({**FUNCTIONS, "emit": "pg;" + "nop;" * 59 + "ret",
+                         "flush": "pg;" + "nop;" * 25 + "ret"})
+        records = ran.records({(ran.back("main", f"call {callee}"), callee): 1
+                               for _, callee in TRUTH})
+        self.assertIn("not at a call to mcount", self.refusal(*self.logged(image, ran, records)))
+
+    def test_function_that_was_running_when_profiling_began(self):
+        program = Program({"main": "pg; call setup; call leaf;" + "nop;" * 20 + "ret",
+                           "setup": "pg;" + "nop;" * 20 + "ret", "leaf": "pg; ret"})
+        records = program.records({(program.back("main", "call leaf"), "leaf"): 1})
+        files = self.logged(program, program, records, {program.entry["setup"] + 12: 50})
+        self.assertEqual(self.arcs(*files), {("main", "leaf"): 1})
+
+    def test_simulator_that_rounds_the_callee_too(self):
+        names = [f"f{number}" for number in range(5)]
+        program = Program({"main": "call*; ret",
+                           **dict.fromkeys(names, "nop;" * 20 + "pg; ret")}, align=16)
+        records = [(program.entry["main"], program.entry[name] + 16, 1) for name in names]
+        self.assertEqual(self.arcs(*self.files(program.elf, arcs=records)),
+                         {("main", name): 1 for name in names})
+
+    def test_offset_from_the_span_of_the_code(self):
+        plain = {name: body.replace("pg;", "") for name, body in FUNCTIONS.items()}
+        ran = Program(plain, base=0x801000)
+        records = [(ran.back("main", f"call {callee}"), ran.entry[callee], count)
+                   for (_, callee), count in TRUTH.items()]
+        self.assertEqual(self.arcs(*self.files(Program(plain).elf, [ran.histogram()], records)),
+                         TRUTH)
+
+    def test_offset_from_the_end_of_the_range(self):
+        image, ran = Program(FUNCTIONS), Program(FUNCTIONS, base=0x55D000401000)
+        for name, address in (("__gmon_start__", 0x401000), ("__executable_start", 0x401000),
+                              ("etext", image.end)):
+            image.elf.symbol(name, address, absolute=True)
+        low, high, bins, rate, unit = ran.histogram({ran.entry["emit"] + 8: 100})
+        samples = low, high, bins + [0] * (-len(bins) % 4), rate, unit
+        self.assertEqual(self.flat(*self.files(image.elf, [samples]))["emit"].self, 1)
 
     def test_swapped_arguments(self):
         image, profile = self.pair(Program(FUNCTIONS), Program(FUNCTIONS))

@@ -35,7 +35,7 @@ class CallSites(firmware.TestCase):
 
     def test_call_itself_is_not_taken_for_the_return_of_the_one_before(self):
         program = Program({"main": "nop; call other; call wrapper; ret", "heavy": "pg; ret",
-                           "wrapper": "pg; jmp heavy", "other": "pg; ret"})
+                           "wrapper": "pg; jz heavy; ret", "other": "pg; ret"})
         second = program.back("main", "call other")
         records = program.records({(second - 5, "other"): 2, (second, "wrapper"): 3,
                                    (second, "heavy"): 3})
