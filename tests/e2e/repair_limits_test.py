@@ -21,9 +21,20 @@ class Callers(firmware.TestCase):
         self.assertEqual(self.repaired(program, {("main", "call library"): {"callback": 3}},
                                        bucket=16), {("main", "callback"): 3})
 
+    def test_exception_return_is_an_interrupt(self):
+        elf = harness.Elf(harness.EM_ARM)
+        elf.symbol("handler", elf.here + 1, 4, "function")
+        elf.emit(b"\x00\xbf\x70\x47")
+        records = [(back, elf["handler"] + 2, 1)
+                   for back in (0xFFFFFFF9, 0xFFFFFFFC, 0xFFFFFFED, 0xFFFFFFBC, 0x1FFF0001)]
+        for options in [], ["--as-recorded"]:
+            self.assertEqual(self.arcs(*options, *self.files(elf, arcs=records)),
+                             {("<interrupt>", "handler"): 4, ("<unknown>", "handler"): 1})
+
     def test_caller_that_is_named_by_its_entry(self):
-        for body, others in ("nop; ret", {}), ("nop;" * 16 + "call*; ret", {("task", "leaf"): 6}):
-            program = Program({"main": body, "task": "pg; call leaf; ret", "leaf": "pg; ret"})
+        for last, others in ("ret", {}), ("call*; ret", {("task", "leaf"): 6}):
+            program = Program({"main": "nop;" * 20 + last, "task": "pg; call leaf; ret",
+                               "leaf": "pg; ret"})
             entries = {(program.back(caller, f"call {callee}"), callee): count
                        for (caller, callee), count in others.items()}
             records = program.records({(program.entry["main"], "task"): 1, **entries})

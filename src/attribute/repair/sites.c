@@ -15,7 +15,8 @@ static unsigned alignment_of(uint64_t address)
 uint32_t recorded_caller(const struct image *image, uint64_t from)
 {
     uint32_t caller = image_function_at(image, code_address(image, from));
-    return caller == image->unknown && false ? image->interrupt : caller;
+    return caller == image->unknown && isa_is_exception_return(image->isa, from) ? image->interrupt
+                                                                                 : caller;
 }
 
 const struct static_call *hook_call_at(const struct image *image, struct call_index *calls,
