@@ -34,6 +34,8 @@ struct error *run_load_image(struct run *run)
     if (error)
         return error;
 
+    if ((options->report.by_line && !options->sum) || options->wanted[REPORT_SOURCE])
+        image_read_all_lines(run->image);
     run->calls = call_index_create(run->image);
     error = selection_create(&run->selection, run->image, options->symspecs.items,
                              options->symspecs.count);

@@ -55,7 +55,7 @@ class Images(harness.TestCase):
         self.check(shutil.copy(IMAGES / "split.elf", self.folder))
 
     def test_each_of_many_units_has_its_own_lines(self):
-        for number in range(12):
+        for number in range(40):
             self.write(f"unit{number}.s", f""".file 1 "unit{number}.c"; .globl f{number}
                        .type f{number}, %function; f{number}: .loc 1 {number + 1}; nop
                        .fill 8192\n""")
@@ -64,9 +64,12 @@ class Images(harness.TestCase):
                            cwd=self.folder)
         subprocess.run([self.need("ld"), "-e", "f0", *self.folder.glob("*.o")], check=True,
                        cwd=self.folder)
-        self.assertEqual(self.sources("a.out"),
-                         {f"f{number}": (f"unit{number}.c", str(number + 1))
-                          for number in range(12)})
+        expected = {f"f{number}": (f"unit{number}.c", str(number + 1)) for number in range(40)}
+        self.assertEqual(self.sources("a.out"), expected)
+        # With -l, several threads read them.
+        report = self.run_program("-bl", "-p", "--no-profile").stdout
+        rows = re.findall(r"(\w+) \((.*):(\d+) @", report)
+        self.assertEqual({name: (file, line) for name, file, line in rows}, expected)
 
     def link_at_zero(self, units, flags, vectors):
         """Function fN has five lines from 10 N on. Only those with an even N are called."""

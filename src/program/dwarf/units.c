@@ -1,6 +1,7 @@
 #include "src/program/dwarf/units.h"
 
 #include "src/program/dwarf/discarded_code.h"
+#include "src/program/dwarf/row_reader.h"
 #include "src/program/elf_file.h"
 #include "src/program/lines/source_files.h"
 
@@ -17,8 +18,7 @@ struct unit_range {
 struct units {
     Dwarf *dwarf;
     struct writable_bytes line_tables;
-    Dwarf *row_reader; /* a second handle, since one keeps all rows until it is closed */
-    size_t rows_held;
+    struct row_reader reader;
     ARRAY(struct unit) all;          /* without items until listed */
     ARRAY(struct unit_range) ranges; /* by start, not overlapping */
 };
@@ -43,7 +43,7 @@ void units_destroy(struct units *units)
     if (!units)
         return;
     dwarf_end(units->dwarf);
-    dwarf_end(units->row_reader);
+    row_reader_deinit(&units->reader);
     free(units->all.items);
     free(units->ranges.items);
     free(units);
@@ -138,6 +138,7 @@ static void list_units(const struct image *image, struct units *units)
         *ARRAY_PUSH(&units->all) = (struct unit){die, split.addr ? split : die};
     }
     remove_overlaps(units);
+    units->reader = (struct row_reader){.elf = elf, .unit_count = units->all.count};
 }
 
 struct unit *units_list(const struct image *image, uint32_t *count)
@@ -167,46 +168,24 @@ uint32_t unit_at(const struct image *image, uint64_t address, uint64_t *end)
     return range->start > address ? NO_INDEX : range->unit;
 }
 
-bool unit_decode_rows(const struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows,
-                      size_t *row_count, Dwarf_Files **files)
+const struct source_file *unit_file(const struct image *image, Dwarf_Die *unit, const char *path)
 {
-    /* A new handle must find its units again. */
-    enum { ROWS_WORTH_A_NEW_HANDLE_PER_UNIT = 128 };
-
-    struct units *units = image->state->units;
-    if (!units->row_reader ||
-        units->rows_held > ROWS_WORTH_A_NEW_HANDLE_PER_UNIT * units->all.count) {
-        dwarf_end(units->row_reader);
-        units->row_reader = dwarf_begin_elf(dwarf_getelf(units->dwarf), DWARF_C_READ, NULL);
-        units->rows_held = 0;
-    }
-    Dwarf_Die same;
-    if (!dwarf_offdie(units->row_reader, dwarf_dieoffset(unit), &same) ||
-        dwarf_getsrclines(&same, rows, row_count) != 0)
-        return false;
-    units->rows_held += *row_count;
-    return dwarf_getsrcfiles(&same, files, NULL) == 0;
+    Dwarf_Attribute directory;
+    return source_file_intern(
+        image, dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &directory)), path);
 }
 
-const struct source_file *unit_file(const struct image *image, Dwarf_Die *unit, Dwarf_Files *files,
-                                    uint64_t index)
-{
-    Dwarf_Attribute attribute;
-    const char *directory =
-        dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
-    const char *path = dwarf_filesrc(files, index, NULL, NULL);
-    return path ? source_file_intern(image, directory, path) : NULL;
-}
-
-/* Before 0.192, libdw decodes all a table's rows to give the files in its header, which is most of
-   the work of a default report on a large C program. So meanwhile the table ends with its header.
- */
+/* libdw 0.188 decodes all a table's rows to give the files in its header, which would be most of
+   the work of a default report. So for that moment the table ends with its header. */
 static Dwarf_Files *files_in_header(const struct image *image, Dwarf_Die *unit)
 {
     enum { VERSION_BYTES = 2, SINCE_VERSION_5_BYTES = 2 };
     bool big_endian = image->target.big_endian;
-    unsigned width;
-    struct writable_bytes table = table_of(image, unit, &width);
+    unsigned width = 0;
+    /* A unit in a .dwo or a shared debug file has its table elsewhere. */
+    struct writable_bytes table = dwarf_cu_getdwarf(unit->cu) == image_dwarf(image)
+                                      ? table_of(image, unit, &width)
+                                      : (struct writable_bytes){0};
     bool can_cut = table.size > VERSION_BYTES + SINCE_VERSION_5_BYTES + width;
     if (can_cut) {
         bool is_new = load_uint(table.bytes, VERSION_BYTES, big_endian) >= 5;
@@ -232,16 +211,12 @@ const struct source_file *attribute_file(const struct image *image, Dwarf_Attrib
         !dwarf_cu_die(attribute->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
         (index == 0 && version < 5))
         return NULL;
-    /* A unit in a .dwo or a shared debug file has its table elsewhere. */
-    Dwarf_Files *files = NULL;
-    if (dwarf_cu_getdwarf(attribute->cu) != image_dwarf(image))
-        return dwarf_getsrcfiles(&unit, &files, NULL) == 0 ? unit_file(image, &unit, files, index)
-                                                           : NULL;
-    const struct source_file *file = unit_file(image, &unit, files_in_header(image, &unit), index);
+    const char *path = dwarf_filesrc(files_in_header(image, &unit), index, NULL, NULL);
     /* Some compilers define further files among the rows. */
-    Dwarf_Lines *rows;
-    size_t count;
-    if (!file && unit_decode_rows(image, &unit, &rows, &count, &files))
-        file = unit_file(image, &unit, files, index);
-    return file;
+    struct row_reader *reader = &image->state->units->reader;
+    if (!path && dwarf_cu_getdwarf(unit.cu) == image_dwarf(image)) {
+        row_reader_read(reader, dwarf_dieoffset(&unit));
+        path = index < reader->file_count ? dwarf_filesrc(reader->files, index, NULL, NULL) : NULL;
+    }
+    return path ? unit_file(image, &unit, path) : NULL;
 }

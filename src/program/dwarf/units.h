@@ -14,12 +14,8 @@ struct unit {
 struct unit *units_list(const struct image *image, uint32_t *count);
 /* The index of the unit that covers `address`, or NO_INDEX. The answer holds up to `*end`. */
 uint32_t unit_at(const struct image *image, uint64_t address, uint64_t *end);
-/* Decodes a unit's line table, which is valid until the next call here or to attribute_file(). */
-bool unit_decode_rows(const struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows,
-                      size_t *row_count, Dwarf_Files **files);
-/* An entry of a unit's table of files, or NULL. */
-const struct source_file *unit_file(const struct image *image, Dwarf_Die *unit, Dwarf_Files *files,
-                                    uint64_t index);
+/* A path from the unit's table of files. */
+const struct source_file *unit_file(const struct image *image, Dwarf_Die *unit, const char *path);
 /* The file that an attribute such as DW_AT_decl_file names. `attribute` may be NULL. */
 const struct source_file *attribute_file(const struct image *image, Dwarf_Attribute *attribute);
 void units_destroy(struct units *units);
