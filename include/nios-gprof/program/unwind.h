@@ -5,20 +5,19 @@
 
 #include "nios-gprof/program/calls.h"
 
-enum { CORE_REGISTER_COUNT = 32 };
-
 /* A processor that is about to execute the instruction at `pc`. */
 struct core_state {
     uint64_t pc;
-    uint64_t registers[CORE_REGISTER_COUNT]; /* by DWARF number */
-    uint32_t known;                          /* a bit for each; the others are never used */
-    uint32_t exception; /* the active one's place in the vector table; 0 if none or not known */
+    uint64_t registers[MAX_REGISTERS]; /* numbered as in struct register_map */
+    uint64_t known;                    /* a bit for each; the others are never used */
+    uint64_t load_offset; /* what `pc` and return addresses exceed the image's addresses by */
+    uint32_t exception;   /* the active one's place in the vector table; 0 if none or not known */
 };
 
 static inline void core_state_set(struct core_state *core, unsigned number, uint64_t value)
 {
     core->registers[number] = value;
-    core->known |= UINT32_C(1) << number;
+    core->known |= REGISTER(number);
 }
 
 /* The target's memory, which may have holes. Only slots that hold a saved register are asked for,
@@ -42,7 +41,8 @@ struct call_stack {
     const uint64_t *addresses; /* valid until the unwinder's next use */
     size_t depth;              /* at least 1 */
     enum stack_root root;
-    uint64_t entry; /* of the outermost function or the handler, unless the root is unknown */
+    uint64_t entry; /* of the task's own function or the handler, unless the root is unknown */
+    bool is_asleep; /* the PC follows an instruction that waits, which takes its place here */
 };
 
 struct unwinder;
@@ -54,8 +54,14 @@ void unwinder_destroy(struct unwinder *unwinder);
 struct call_stack unwind(struct unwinder *unwinder, const struct core_state *core,
                          const struct target_reader *memory);
 
+/* After unwind() has reached a handler: what that interrupted, from the frame which the processor
+   stored. `task_stack` is the value of `task_stack_pointer_name`, or 0 if it is not known. */
+bool unwind_interrupted(struct unwinder *unwinder, uint64_t task_stack,
+                        const struct target_reader *memory, struct core_state *core);
+
 /* For a stack that the target walked itself: a PC, then return addresses as they were stored. They
-   get the same checks and tail jumps, and the stack ends before the first that fails. */
+   get the same checks and tail jumps, and the stack ends before the first that fails. The first
+   may be the link register, and is passed over where the code shows it to be stale. */
 struct call_stack unwind_listed(struct unwinder *unwinder, uint64_t pc,
                                 const uint64_t *return_addresses, size_t count);
 
