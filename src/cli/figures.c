@@ -20,7 +20,9 @@ void figures_init(struct figures *figures, struct run *run, const struct recordi
     if (!needs)
         return;
     struct costs_options options = run->options->costs;
-    options.keep_addresses = needs & NEEDS_ADDRESSES;
+    /* --idle may name an inlined function. */
+    options.keep_addresses =
+        needs & NEEDS_ADDRESSES || selection_is_narrowed(run->selection, FILTER_IDLE);
     options.task = figures->options.task;
     costs_init(&figures->costs, run->image, run->calls, recording, &options);
     costs_assess(&figures->costs, notices);

@@ -3,20 +3,26 @@ import json
 import re
 
 import harness
-from export_support import CALLS, SAMPLES, ExportTest
+from export_support import CALLS, SAMPLES
+from measured import TASKS, MeasuredTest
 
 VERSION_1 = harness.TESTDATA / "exports" / "version1.json"
 
 
-class BaselineTest(ExportTest):
+class BaselineTest(MeasuredTest):
     def save(self, *arguments):
         self.run_program("-o", "old.json", *arguments)
 
     def compare(self, *arguments, baseline="old.json", status=0):
         """The fields of each row, by name."""
         self.text = self.run_program(f"--baseline={baseline}", *arguments, status=status).stdout
-        rows = re.findall(r"(?m)^ +((?:\d.* )?\d+ +\d+)  (\S.*)$", self.text)
+        rows = re.findall(r"(?m)^ *((?:\d.* )?\d+ +\d+)  (\S.*)$", self.text)
         return {name: fields.split() for fields, name in rows}
+
+    def section(self, title):
+        """The figures and the verdict of each row of a later table."""
+        table = self.text.split(f"\n{title}")[1].split("\n\n")[1]
+        return {row[50:].strip(): row[:50].split() for row in table.splitlines()[1:]}
 
     def budget(self, before, after, percent, status):
         self.save(*self.profile(before))
@@ -34,9 +40,22 @@ class Changes(BaselineTest):
             ("<total>", ["9.50", "7.49", "-2.01", "-21.2%", "shrank", "54", "58"]),
             ("copy", ["4.00", "1.00", "-3.00", "-75.0%", "shrank", "40", "40"]),
             ("fresh", ["0.00", "0.90", "+0.90", "new", "grew", "0", "0"]),
-            ("render", ["2.00", "2.10", "+0.10", "+5.0%", "noise", "1", "1"]),
             ("tiny", ["0.01", "0.00", "-0.01", "gone", "noise", "1", "0"]),
-            ("parse", ["1.00", "1.00", "+0.00", "+0.0%", "same", "2", "7"])])
+            ("parse", ["1.00", "1.00", "+0.00", "+0.0%", "same", "2", "7"]),
+            ("render", ["2.00", "2.10", "+0.10", "+5.0%", "noise", "1", "1"])])
+
+    def test_noise_is_one_line(self):
+        self.save(*self.profile({"a": 100, "b": 200, "c": 300, "d": 50}))
+        rows = self.compare(*self.profile({"a": 110, "b": 195, "c": 600, "d": 50}))
+        self.assertEqual(list(rows), ["<total>", "c", "<noise in 2 functions>"])
+        self.assertEqual(rows["<noise in 2 functions>"][:5],
+                         ["3.00", "3.05", "+0.05", "+1.7%", "noise"])
+
+    def test_long_names_are_short(self):
+        name = "_ZN3hal4UartILi2EE5writeEPKcj"
+        self.save(*self.profile({name: 100}))
+        self.assertEqual(list(self.compare(*self.profile({name: 900}))),
+                         ["<total>", "Uart<…>::write"])
 
     def test_a_run_does_not_differ_from_itself(self):
         for inputs in (self.awkward(), self.mixed_rates(), self.sample(name="unknown", rate=0),
@@ -94,6 +113,7 @@ class Changes(BaselineTest):
         self.save(*self.profile({"work": 500, "old_name": 500, "wait": 500}))
         after = self.profile({"work": 500, "new_name": 500, "wait": 5000})
         self.assertEqual(self.compare("-Pwait", *after)["<total>"][:2], ["10.00", "10.00"])
+        self.assertTrue(self.text.startswith("Changes since"))
         self.assertEqual(self.compare("-pwork", *after)["<total>"][:2], ["5.00", "5.00"])
         self.save("-pwork", *after)
         self.assertEqual(list(self.compare("-pwork", *after)), ["<total>"])
@@ -124,6 +144,73 @@ class Budget(BaselineTest):
         self.save(*self.profile({"a": 1000}))
         self.compare("--fail-above=5", "-o", "new.json", *self.profile({"a": 2000}), status=2)
         self.assertEqual(json.loads((self.folder / "new.json").read_text())["total_samples"], 2000)
+
+
+class Idle(BaselineTest):
+    def test_more_idle_time_is_no_growth(self):
+        for idle, options in (("prvIdleTask", []), ("wait", ["--idle=wait"])):
+            self.save(*self.profile({"work": 900, idle: 100}, {("main", idle): 1}))
+            after = self.profile({"work": 198, idle: 802}, {("main", idle): 8})
+            rows = self.compare("--fail-above=5", *options, *after)
+            self.assertEqual(list(rows), ["<total>", "work"])
+            self.assertEqual(rows["<total>"][:5], ["9.00", "1.98", "-7.02", "-78.0%", "shrank"])
+
+    def test_less_idle_time_hides_no_growth(self):
+        self.save(*self.profile({"work": 500, "wait": 500}))
+        rows = self.compare("--fail-above=5", "--idle=wait",
+                            *self.profile({"work": 1000}, idle=["wait"]), status=2)
+        self.assertEqual(rows["<total>"][:5], ["5.00", "10.00", "+5.00", "+100.0%", "OVER"])
+
+    def test_a_function_counts_only_where_it_works(self):
+        self.save(*self.stacks(TASKS))
+        rows = self.compare("--fail-above=0", *self.stacks({**TASKS, "task IDLE;rest;copy": 1010}))
+        self.assertEqual(list(rows), ["<total>"])
+        self.assertIn("CPU load was 60.0%, and is 30.0%", self.text)
+
+    def test_work_that_leaves_the_idle_task_is_growth(self):
+        self.save(*self.stacks({"task a;run": 500, "task IDLE;rest;copy": 500}))
+        after = self.stacks({"task a;run": 500, "task a;run;copy": 500})
+        self.assertEqual(self.compare("--fail-above=5", *after, status=2)["copy"][:2],
+                         ["0.000", "0.500"])
+
+
+class Stacks(BaselineTest):
+    def test_tasks_and_totals_when_no_self_time_changes(self):
+        self.save(*self.stacks(TASKS))
+        moved = {**TASKS, "task logger;log_task;format;copy": 0,
+                 "task sensor;sensor_task;scan;scan;copy": 240}
+        self.assertEqual(list(self.compare("--fail-above=50", *self.stacks(moved), status=2)),
+                         ["<total>"])
+        self.assertEqual(self.section("Tasks and interrupts"), {
+            "task logger": ["0.300", "0.120", "-0.180", "-60.0%", "shrank"],
+            "task sensor": ["0.240", "0.420", "+0.180", "+75.0%", "OVER"]})
+        self.assertEqual({name: row[3:] for name, row in self.section("Totals").items()}, {
+            "format": ["-64.3%", "shrank"], "log_task": ["-60.0%", "shrank"],
+            "scan": ["+100.0%", "OVER"], "sensor_task": ["+98.9%", "OVER"]})
+        self.assertIn("1 context and 2 function totals grew", self.text)
+
+    def test_a_new_caller_of_old_code_is_within_budget(self):
+        self.save(*self.stacks({"main;main;work": 1000}))
+        self.compare("--fail-above=1", *self.stacks({"main;main;wrap;work": 1000}))
+        self.assertEqual(self.section("Totals")["wrap"][3:], ["new", "grew"])
+
+    def test_one_instruction_shows_in_a_trace(self):
+        def trace(count):
+            return self.stacks({"main;main": 10**12, "main;main;f": (count, 1)}, exact=True)
+
+        self.save(*trace(100))
+        self.assertEqual(list(self.compare("--fail-above=0", *trace(100))), ["<total>"])
+        rows = self.compare("--fail-above=0", *trace(101), status=2)
+        self.assertEqual(rows["f"][:5], ["100", "101", "+1", "+1.0%", "grew"])
+        self.assertEqual(rows["<total>"][2:5], ["+1", "+0.0%", "OVER"])
+        self.assertNotIn("noise", self.text)
+        self.assertIn("another trace", self.refusal("--baseline=old.json", *self.stacks(TASKS)))
+
+    def test_both_sides_have_one_task(self):
+        inputs = self.stacks(TASKS)
+        self.save("--task=logger", *inputs)
+        self.assertEqual(self.compare("--task=logger", *inputs)["<total>"][:2], ["0.300", "0.300"])
+        self.assertIn("the same --task", self.refusal("--baseline=old.json", *inputs))
 
 
 class SavedFiles(BaselineTest):

@@ -106,6 +106,12 @@ static inline const struct span *costs_spans(const struct costs *costs, uint32_t
     return costs->spans.items + costs->first_span[function];
 }
 
+/* By stacks or by arcs. */
+static inline bool costs_know_callers(const struct costs *costs)
+{
+    return costs->measured || costs->arcs.count > 0;
+}
+
 static inline double costs_time(const struct costs *costs, double ticks)
 {
     return ticks / costs->rate;

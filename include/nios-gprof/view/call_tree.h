@@ -56,6 +56,12 @@ void call_tree_init(struct call_tree *tree, const struct function_table *table,
                     enum grouping grouping);
 void call_tree_deinit(struct call_tree *tree);
 
+static inline bool node_is_inlined(const struct call_tree *tree, const struct tree_node *node)
+{
+    const struct frame *frame = &tree->frames.items[node->frame];
+    return frame->inlined || (frame->kind == FRAME_FUNCTION && frame->function != node->function);
+}
+
 /* Its label, its file's path, or the name of its function or inlined function. */
 const char *frame_name(const struct call_tree *tree, const struct frame *frame);
 

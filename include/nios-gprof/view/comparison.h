@@ -3,55 +3,98 @@
 #ifndef NIOS_GPROF_COMPARISON_H
 #define NIOS_GPROF_COMPARISON_H
 
-#include "nios-gprof/view/function_table.h"
+#include "nios-gprof/view/graph.h"
 
-/* A change is beyond noise from this many standard deviations. A function matters to a budget from
-   this share of the later run's time. */
+/* A change is beyond noise from this many standard deviations. A time matters to a budget from
+   this share of the later run's. */
 enum { NOISE_DEVIATIONS = 3, MATTERING_PERCENT = 1 };
 
-/* The strings are printable, and the run's own. */
-struct run_function {
-    char *symbol, *name;
-    char *file; /* the base name, or NULL */
-    double time;
+/* Times are without idle. Only measured stacks give totals. */
+enum measure {
+    SELF_TIME,
+    CONTEXT_TIME,
+    TOTAL_TIME,
+    FLASH_BYTES,
+    RAM_BYTES,
+    STACK_BYTES,
+    MEASURE_COUNT
+};
+
+/* A function, a context or an object. The strings are printable. */
+struct run_item {
+    const char *symbol, *name;
+    const char *file; /* the base name, or NULL */
+    double amount;
     uint64_t calls;
-    bool excluded; /* by a symspec, or as the profiler's own */
+    bool excluded;   /* by a symspec, as the profiler's own, or as idle */
+    bool is_leaf;    /* its total is its self time */
+    bool is_minimum; /* a stack depth that is no bound */
 };
 
 struct run {
-    ARRAY(struct run_function) functions;
-    char *unit;
-    double rate;   /* samples per unit, on average; 0 without samples */
+    ARRAY(struct run_item) items[MEASURE_COUNT];
+    bool has[MEASURE_COUNT];
+    const char *unit, *task; /* the latter from --task, or NULL */
+    double rate;             /* samples per unit, on average; 0 without samples */
+    double busy, idle;
+    bool exact;
     bool filtered; /* by symspecs */
     bool narrowed; /* to the functions that symspecs name, so no vanished one is among them */
     bool calls_incomplete;
+    ARRAY(char *) strings;
 };
 
-void run_init(struct run *run, const struct function_table *table);
+/* A printable copy that lasts as long as the run. NULL stays NULL. */
+const char *run_string(struct run *run, const char *text);
+
+/* A function's figures, as both an export and the views have them. */
+struct function_times {
+    double self, total;
+    double idle_self, idle_total; /* parts of those */
+    double whole_self;            /* from whole samples, so that equal runs compare equal */
+};
+/* `item` has the names and the calls. */
+void run_add_function(struct run *run, struct run_item item, const struct function_times *times);
+void run_add_context(struct run *run, const char *kind, const char *name, double busy);
+/* Adds the times of a profile. Where `baseline` does not tell idle from busy, what only idled now
+   is taken to have done so then. */
+void run_add_profile(struct run *run, const struct graph *graph, const struct run *baseline);
 void run_deinit(struct run *run);
 
 enum side { BEFORE, AFTER };
 
-/* A function with all its clones. */
+/* An item with all its clones. */
 struct change {
-    const struct run_function *function; /* one of them, for its name; NULL for the total */
-    bool by_file;                        /* it has a namesake in another file */
-    bool present[2];
-    double time[2];
+    const struct run_item *item; /* one of them, for its name; NULL for a sum */
+    bool by_file;                /* it has a namesake in another file */
+    bool present[2], is_minimum[2];
+    double amount[2];
     uint64_t calls[2];
     bool beyond_noise, over_budget;
 };
 
 struct comparison {
-    struct change total;
+    struct change total;          /* where the measure adds up, and contexts have none */
     ARRAY(struct change) changes; /* those beyond noise first, then by size */
-    size_t unchanged;
+    struct change noise;          /* the sum of those that have only noise, if there are several */
+    size_t noisy, unchanged, over_budget; /* counts of items */
 };
 
-/* The runs must have one unit, unless one has no samples; then only calls are compared. `budget`
-   is the growth that is allowed, in percent, or negative for any. The result borrows the runs. */
+/* The runs' times must have one unit, unless one has no samples; then only calls are compared.
+   `budget` is the growth that is allowed, in percent, or negative for any. The result borrows the
+   runs. */
 void comparison_init(struct comparison *comparison, const struct run *before,
-                     const struct run *after, double budget);
+                     const struct run *after, enum measure measure, double budget);
 void comparison_deinit(struct comparison *comparison);
+
+static inline bool measure_is_time(enum measure measure)
+{
+    return measure <= TOTAL_TIME;
+}
+
+static inline bool measure_adds_up(enum measure measure)
+{
+    return measure == SELF_TIME || measure == FLASH_BYTES || measure == RAM_BYTES;
+}
 
 #endif

@@ -1,15 +1,28 @@
 /* --baseline: what changed since an earlier JSON export, and whether that is within a budget. */
 #include "nios-gprof/base/text.h"
-#include "nios-gprof/report/report.h"
+#include "nios-gprof/view/names.h"
 #include "src/report/export/json/json_reader.h"
+#include "src/report/text/table.h"
 
 #include <math.h>
 
-enum { TIME_WIDTH = 10, PERCENT_WIDTH = 8, VERDICT_WIDTH = 6, CALLS_WIDTH = 12 };
+enum { AMOUNT_WIDTH = 10, PERCENT_WIDTH = 8, VERDICT_WIDTH = 6, CALLS_WIDTH = 12, WHOLE_NAME = 22 };
 
-struct table {
+static const struct {
+    const char *title, *total, *item; /* the last two for the verdict */
+} wordings[MEASURE_COUNT] = {
+    [SELF_TIME] = {NULL, "the total", "function"},
+    [CONTEXT_TIME] = {"Tasks and interrupts:", NULL, "context"},
+    [TOTAL_TIME] = {"Totals, with callees:", NULL, "function total"},
+    [FLASH_BYTES] = {"Flash, in bytes:", "flash", "symbol"},
+    [RAM_BYTES] = {"RAM, in bytes:", "RAM", "symbol"},
+    [STACK_BYTES] = {"Stack, in bytes:", NULL, "stack"},
+};
+
+/* Its columns never move, since scripts read it. */
+struct listing {
     struct output *output;
-    bool timed; /* both runs have samples */
+    bool has_amounts, has_calls;
     int decimals;
 };
 
@@ -17,6 +30,11 @@ static struct error *check_comparable(const struct run *before, const struct run
                                       const struct report_options *options)
 {
     const char *path = options->baseline;
+    if (strcmp(before->task ? before->task : "", after->task ? after->task : "") != 0)
+        return error_with_hint(error_create("%s: it is of %s, and the new profile is of %s", path,
+                                            before->task ? before->task : "the whole run",
+                                            after->task ? after->task : "the whole run"),
+                               "give both the same --task, or neither");
     if (before->filtered && !after->filtered)
         return error_with_hint(error_create("%s: symspecs left functions out of it", path),
                                "give the same symspecs now, or export the baseline without them");
@@ -28,6 +46,8 @@ static struct error *check_comparable(const struct run *before, const struct run
         return NULL;
     struct error *error = error_create("%s: it is in %s, and the new profile is in %s", path,
                                        before->unit, after->unit);
+    if (before->exact || after->exact)
+        return error_with_hint(error, "a trace can be compared only with another trace");
     if (strcmp(before->unit, "samples") == 0)
         return error_with_hint(error, "export the baseline again with --rate");
     if (strcmp(after->unit, "samples") == 0)
@@ -39,17 +59,19 @@ static const char *verdict(const struct change *change)
 {
     if (change->over_budget)
         return "OVER";
-    if (change->beyond_noise)
-        return change->time[AFTER] > change->time[BEFORE] ? "grew" : "shrank";
-    return change->time[AFTER] == change->time[BEFORE] ? "same" : "noise";
+    if (change->amount[AFTER] == change->amount[BEFORE])
+        return "same";
+    if (!change->beyond_noise)
+        return "noise";
+    return change->amount[AFTER] > change->amount[BEFORE] ? "grew" : "shrank";
 }
 
-static void put_times(const struct table *table, const struct change *change)
+static void put_amounts(const struct listing *listing, const struct change *change)
 {
-    struct output *output = table->output;
-    double before = change->time[BEFORE], after = change->time[AFTER];
-    put_format(output, "%*.*f %*.*f %+*.*f ", TIME_WIDTH, table->decimals, before, TIME_WIDTH,
-               table->decimals, after, TIME_WIDTH, table->decimals, after - before);
+    struct output *output = listing->output;
+    double before = change->amount[BEFORE], after = change->amount[AFTER];
+    put_format(output, "%*.*f %*.*f %+*.*f ", AMOUNT_WIDTH, listing->decimals, before, AMOUNT_WIDTH,
+               listing->decimals, after, AMOUNT_WIDTH, listing->decimals, after - before);
     if (!change->present[BEFORE] || !change->present[AFTER])
         put_padded(output, change->present[AFTER] ? "new" : "gone", PERCENT_WIDTH);
     else if (before > 0)
@@ -61,113 +83,184 @@ static void put_times(const struct table *table, const struct change *change)
     put_padded(output, verdict(change), -VERDICT_WIDTH);
 }
 
-static void put_name(struct output *output, const struct change *change)
+static void put_row(const struct listing *listing, const struct change *change, const char *name)
 {
-    if (!change->function) {
-        put_string(output, "<total>");
-        return;
+    struct output *output = listing->output;
+    if (listing->has_amounts)
+        put_amounts(listing, change);
+    for (int side = BEFORE; side <= AFTER && listing->has_calls; side++) {
+        put_char(output, ' ');
+        put_uint(output, change->calls[side], CALLS_WIDTH);
     }
-    const char *name = change->function->name, *clone = strstr(name, " [clone .");
-    put_bytes(output, name, clone ? (size_t)(clone - name) : image_plain_length(name));
+    put_format(output, "  %s", name);
     if (change->by_file)
-        put_format(output, " (%s)", change->function->file);
+        put_format(output, " (%s)", change->item->file);
+    if (change->is_minimum[BEFORE] || change->is_minimum[AFTER])
+        put_string(output, !change->is_minimum[AFTER]    ? " (now bounded)"
+                           : !change->is_minimum[BEFORE] ? " (no longer bounded)"
+                                                         : " (at least)");
+    put_char(output, '\n');
 }
 
-static void put_row(const struct table *table, const struct change *change)
+static void put_changes(const struct listing *listing, const struct comparison *comparison)
 {
-    if (table->timed)
-        put_times(table, change);
-    for (int side = BEFORE; side <= AFTER; side++) {
-        put_char(table->output, ' ');
-        put_uint(table->output, change->calls[side], CALLS_WIDTH);
+    size_t count = comparison->changes.count;
+    char **plain = NEW_ZEROED(char *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = comparison->changes.items[i].item->name,
+                   *clone = strstr(name, " [clone .");
+        plain[i] = text_format(
+            "%.*s", (int)(clone ? (size_t)(clone - name) : image_plain_length(name)), name);
     }
-    put_string(table->output, "  ");
-    put_name(table->output, change);
-    put_char(table->output, '\n');
+    char **names = short_names_create((const char *const *)plain, count);
+    for (size_t i = 0; i < count; i++)
+        put_row(listing, &comparison->changes.items[i],
+                strlen(plain[i]) > WHOLE_NAME ? names[i] : plain[i]);
+    short_names_destroy(names);
+    short_names_destroy(plain);
 }
 
-static void put_table(const struct table *table, const struct comparison *comparison)
+static void put_table(const struct listing *listing, const struct comparison *comparison,
+                      enum measure measure)
 {
-    struct output *output = table->output;
-    if (table->timed)
-        put_format(output, "%*s %*s %*s %*s  %*s", TIME_WIDTH, "before", TIME_WIDTH, "after",
-                   TIME_WIDTH, "change", PERCENT_WIDTH, "%", VERDICT_WIDTH, "");
-    put_format(output, " %*s %*s  name\n", CALLS_WIDTH, "calls before", CALLS_WIDTH, "calls after");
-    put_row(table, &comparison->total);
-    for (size_t i = 0; i < comparison->changes.count; i++)
-        put_row(table, &comparison->changes.items[i]);
-    if (comparison->changes.count == 0)
+    struct output *output = listing->output;
+    if (listing->has_amounts)
+        put_format(output, "%*s %*s %*s %*s  %*s", AMOUNT_WIDTH, "before", AMOUNT_WIDTH, "after",
+                   AMOUNT_WIDTH, "change", PERCENT_WIDTH, "%", VERDICT_WIDTH, "");
+    if (listing->has_calls)
+        put_format(output, " %*s %*s", CALLS_WIDTH, "calls before", CALLS_WIDTH, "calls after");
+    put_string(output, "  name\n");
+    if (measure_adds_up(measure))
+        put_row(listing, &comparison->total, "<total>");
+    put_changes(listing, comparison);
+    if (measure != SELF_TIME)
+        return;
+    if (comparison->noisy > 0) {
+        char *name = text_format("<noise in %zu functions>", comparison->noisy);
+        put_row(listing, &comparison->noise, name);
+        free(name);
+    }
+    if (comparison->changes.count + comparison->noisy == 0)
         put_string(output, "\nNo function has changed.\n");
     else if (comparison->unchanged > 0)
         put_format(output, "\n%zu other function%s not changed.\n", comparison->unchanged,
                    comparison->unchanged == 1 ? " has" : "s have");
 }
 
-/* Returns whether the budget is exceeded. */
-static bool put_budget(struct output *output, const struct comparison *comparison, double budget)
+static void put_heading(struct output *output, const char *path, const struct run *before,
+                        const struct run *after)
 {
-    size_t functions = 0;
-    for (size_t i = 0; i < comparison->changes.count; i++)
-        functions += comparison->changes.items[i].over_budget;
-    if (functions == 0 && !comparison->total.over_budget) {
-        put_format(output, "\nWithin the budget of %g%%.\n", budget);
-        return false;
+    if (!before->rate || !after->rate) {
+        put_format(output, "Changes since %s, in calls alone, as %s has no samples:\n\n", path,
+                   before->rate ? "the new profile" : "it");
+        return;
     }
-    put_string(output, "\nOver budget: ");
+    put_format(output, "Changes since %s, in self %s%s:\n\n", path, after->unit,
+               before->idle > 0 || after->idle > 0 ? ", without idle" : "");
+    if (before->idle > 0 && after->idle > 0 && !after->filtered && !after->task)
+        put_format(output, "CPU load was %.1f%%, and is %.1f%%.\n\n",
+                   100 * before->busy / (before->busy + before->idle),
+                   100 * after->busy / (after->busy + after->idle));
+}
+
+/* What is over the budget, in words. */
+struct excesses {
+    char *items[2 * MEASURE_COUNT];
+    size_t count;
+};
+
+static void note_excesses(struct excesses *excesses, const struct comparison *comparison,
+                          enum measure measure)
+{
     if (comparison->total.over_budget)
-        put_string(output, functions > 0 ? "the total and " : "the total ");
-    if (functions > 0)
-        put_format(output, "%zu function%s ", functions, functions == 1 ? "" : "s");
-    put_format(output, "grew by more than %g%%.\n", budget);
-    return true;
+        excesses->items[excesses->count++] = text_copy(wordings[measure].total);
+    if (comparison->over_budget > 0)
+        excesses->items[excesses->count++] =
+            text_format("%zu %s%s", comparison->over_budget, wordings[measure].item,
+                        plural(comparison->over_budget));
+}
+
+static void put_budget(struct output *output, struct excesses *excesses, double budget)
+{
+    for (size_t i = 0; i < excesses->count; i++) {
+        const char *lead = i == 0 ? "\nOver budget: " : i + 1 < excesses->count ? ", " : " and ";
+        put_format(output, "%s%s", lead, excesses->items[i]);
+        free(excesses->items[i]);
+    }
+    put_format(output,
+               excesses->count ? " grew by more than %g%%.\n" : "\nWithin the budget of %g%%.\n",
+               budget);
+}
+
+static bool is_compared(const struct run *before, const struct run *after, enum measure measure)
+{
+    if (!before->has[measure] || !after->has[measure])
+        return false;
+    if (measure == CONTEXT_TIME &&
+        MAX(before->items[measure].count, after->items[measure].count) < 2)
+        return false;
+    if (measure == CONTEXT_TIME &&
+        (after->filtered || !before->has[TOTAL_TIME] != !after->has[TOTAL_TIME]))
+        return false;
+    return measure == SELF_TIME || !measure_is_time(measure) || (before->rate && after->rate);
 }
 
 static void put_comparison(struct report_context *context, struct output *output,
                            const struct run *before, const struct run *after)
 {
     const struct report_options *options = context->options;
-    struct table table = {output, before->rate && after->rate, 0};
+    bool timed = before->rate && after->rate, has_noise = false;
+    int decimals =
+        timed ? (int)fmin(fmax(ceil(log10(fmax(before->rate, after->rate)) - 1e-9), 0), 9) : 0;
     char *path = text_printable(options->baseline);
     if (context->follows_report)
         put_string(output, "\f\n");
-    if (table.timed) {
-        table.decimals = (int)fmin(fmax(ceil(log10(fmax(before->rate, after->rate)) - 1e-9), 0), 9);
-        put_format(output, "Changes since %s, in self %s:\n\n", path, after->unit);
-    } else {
-        put_format(output, "Changes since %s, in calls alone, as %s has no samples:\n\n", path,
-                   before->rate ? "the new profile" : "it");
-    }
     if (before->calls_incomplete)
         notice_add(context->notices, "%s: its call counts are lower bounds", path);
+    if (after->has[SELF_TIME])
+        put_heading(output, path, before, after);
+    else
+        put_format(output, "Changes since %s.\n", path);
     free(path);
 
-    struct comparison comparison;
-    comparison_init(&comparison, before, after, options->fail_above);
-    put_table(&table, &comparison);
-    if (table.timed && comparison.changes.count > 0 && !options->brief)
+    struct excesses excesses = {0};
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        if (!is_compared(before, after, measure))
+            continue;
+        struct comparison comparison;
+        comparison_init(&comparison, before, after, measure, options->fail_above);
+        struct listing listing = {output, timed || measure != SELF_TIME, measure == SELF_TIME,
+                                  measure_is_time(measure) ? decimals : 0};
+        if (measure_adds_up(measure) || comparison.changes.count > 0) {
+            if (wordings[measure].title)
+                put_format(output, "\n%s\n\n", wordings[measure].title);
+            put_table(&listing, &comparison, measure);
+        } else if (measure == STACK_BYTES) {
+            put_string(output, "\nNo stack has changed.\n");
+        }
+        has_noise |= measure == SELF_TIME && timed && !after->exact &&
+                     comparison.changes.count + comparison.noisy > 0;
+        note_excesses(&excesses, &comparison, measure);
+        comparison_deinit(&comparison);
+    }
+    if (has_noise && !options->brief)
         put_format(output,
                    "\nA change is marked as noise if it is within %d standard deviations of the\n"
                    "sampling error. Calls are exact. A function's row includes its clones.\n",
                    NOISE_DEVIATIONS);
+    context->over_budget |= excesses.count > 0;
     if (options->fail_above >= 0)
-        context->over_budget |= put_budget(output, &comparison, options->fail_above);
-    comparison_deinit(&comparison);
+        put_budget(output, &excesses, options->fail_above);
 }
 
 static struct error *write_baseline(struct report_context *context, struct output *output)
 {
-    struct run before, after;
+    struct run before, after = {0};
     struct error *error = json_read_run(&before, context->options->baseline, context->notices);
     if (error)
         return error;
-    bool narrowed = selection_is_narrowed(context->selection, FILTER_FLAT) ||
-                    selection_is_narrowed(context->selection, FILTER_GRAPH);
-    struct function_table functions;
-    function_table_init(&functions, context->graph, narrowed);
-    run_init(&after, &functions);
-    after.narrowed = narrowed;
-    function_table_deinit(&functions);
-
+    after.task = run_string(&after, context->options->task);
+    run_add_profile(&after, context->graph, &before);
     error = check_comparable(&before, &after, context->options);
     if (!error)
         put_comparison(context, output, &before, &after);

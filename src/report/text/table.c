@@ -57,11 +57,6 @@ static const char *skip_characters(const char *text, size_t count)
     return text;
 }
 
-static size_t page_width(const struct report_options *options)
-{
-    return options->columns ? options->columns : PLAIN_COLUMNS;
-}
-
 /* What is too long loses its middle, since a name's end says as much as its start. */
 static void put_fitted(struct output *output, const struct report_options *options,
                        struct cell cell, size_t room)

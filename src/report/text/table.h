@@ -4,7 +4,10 @@
 
 #include "nios-gprof/report/report.h"
 
-enum { PLAIN_COLUMNS = 100 }; /* where there is no terminal */
+static inline size_t page_width(const struct report_options *options)
+{
+    return options->columns ? options->columns : 100;
+}
 
 enum ink { INK_PLAIN, INK_BOLD, INK_DIM, INK_WARM, INK_HOT };
 
@@ -49,6 +52,11 @@ struct number format_count(uint64_t count);
 /* Three digits in the unit that suits them, as in "12.3 ms". Any unit but seconds is left for the
    column's title to name, and 100 or more are whole. */
 struct number format_time(double time, const char *unit);
+
+static inline const char *time_title(const struct costs *costs)
+{
+    return strcmp(costs->unit, "seconds") == 0 ? "time" : costs->unit;
+}
 
 static inline const char *plural(uint64_t count)
 {

@@ -1,4 +1,5 @@
 #include "nios-gprof/base/text.h"
+#include "nios-gprof/view/idle.h"
 #include "src/view/stacks/estimates.h"
 
 static void estimate_context(struct stacks *stacks, const struct function_table *table,
@@ -45,7 +46,7 @@ static void bypass_hidden(struct stacks *stacks, const struct function_table *ta
     struct stack_node *nodes = stacks->nodes.items;
     for (struct stack_node *node = nodes; node < nodes + stacks->nodes.count; node++) {
         if (is_hidden(table, node))
-            node->self = 0;
+            node->self = node->idle = 0;
         if (node->parent != NO_INDEX && is_hidden(table, &nodes[node->parent])) {
             node->site = nodes[node->parent].site;
             node->parent = nodes[node->parent].parent;
@@ -94,6 +95,7 @@ void stacks_init(struct stacks *stacks, const struct function_table *table, enum
     for (uint32_t context = 0; !costs->measured && context < costs->contexts.count; context++)
         if (costs->contexts.items[context].selected)
             estimate_context(stacks, table, context, grouping);
+    stacks_mark_idle(stacks, table->graph);
     bypass_hidden(stacks, table);
     drop_empty(stacks);
 }

@@ -3,7 +3,7 @@
 #include "nios-gprof/base/text.h"
 #include "nios-gprof/program/sizes.h"
 #include "nios-gprof/report/report.h"
-#include "nios-gprof/view/function_table.h"
+#include "nios-gprof/view/load.h"
 #include "src/report/export/json/json_format.h"
 #include "src/report/export/json/json_writer.h"
 
@@ -17,6 +17,8 @@ struct identity {
 struct json_export {
     struct json_writer writer;
     struct function_table table;
+    struct call_tree tree;
+    struct load load;
     struct identity *identities; /* per row */
 };
 
@@ -41,16 +43,19 @@ static void put_summary(struct json_writer *writer, const struct function_table 
     free(path);
 }
 
-static void put_contexts(struct json_writer *writer, const struct costs *costs)
+static void put_contexts(struct json_writer *writer, const struct costs *costs,
+                         const struct load *load)
 {
     json_put_list(writer, "contexts");
     for (size_t i = 0; i < costs->contexts.count; i++) {
         const struct context *context = &costs->contexts.items[i];
         if (context->selected)
-            json_put_item(writer, "{ss ss sI sf}", "name", context->name, "kind",
+            json_put_item(writer, "{ss ss sI sf sb sf}", "name", context->name, "kind",
                           context_kind_name(context->kind), "samples",
                           json_count(nearest_count(context->samples)), "time",
-                          costs_time(costs, context->ticks));
+                          costs_time(costs, context->ticks), "idle",
+                          load->by_context[i].ticks > 0 && load->by_context[i].busy == 0,
+                          "busy_time", costs_time(costs, load->by_context[i].busy));
     }
 }
 
@@ -61,6 +66,11 @@ static struct identity identity_of(const struct image *image, uint32_t index)
     return (struct identity){json_string_nocheck(image_name(image, index)),
                              function->flags & FUNCTION_PSEUDO ? json_null()
                                                                : json_string(address.text)};
+}
+
+static json_t *time_if_any(const struct costs *costs, double ticks)
+{
+    return ticks > 0 ? json_real(costs_time(costs, ticks)) : NULL;
 }
 
 static void put_function(struct json_export *export, uint32_t index)
@@ -74,7 +84,7 @@ static void put_function(struct json_export *export, uint32_t index)
     bool demangled = strcmp(symbol, image_name(image, row->function)) != 0;
     struct source_line entry = row_source(&export->table, row);
     /* clang-format off */
-    json_put_item(&export->writer, "{sO ss* so* sO ss* so* sI sI sI sf sf sf sI sb sI}",
+    json_put_item(&export->writer, "{sO ss* so* sO ss* so* sI sI sI sf sf sf sI sb sI so* so*}",
                   "name", export->identities[index].name,
                   "symbol", demangled ? symbol : NULL,
                   "aliases", json_aliases(image, row->function),
@@ -89,7 +99,9 @@ static void put_function(struct json_export *export, uint32_t index)
                   "total_time", costs_time(costs, node_total(node)),
                   "cycle", json_count(row_cycle_number(row)),
                   "profiler", (function->flags & FUNCTION_PROFILER) != 0,
-                  "code_bytes", json_count(image_code_bytes(image, row->function)));
+                  "code_bytes", json_count(image_code_bytes(image, row->function)),
+                  "idle_time", time_if_any(costs, export->tree.frames.items[index].idle),
+                  "idle_total_time", time_if_any(costs, export->load.idle_totals[index]));
     /* clang-format on */
     free(symbol);
 }
@@ -125,11 +137,18 @@ static struct error *write_json(struct report_context *context, struct output *o
     struct json_export export = {.writer = {.output = output}};
     const struct function_table *table = &export.table;
     function_table_init(&export.table, context->graph, context->options->show_unused);
+    call_tree_init(&export.tree, table, BY_FUNCTION);
+    load_init(&export.load, &export.tree);
     export.identities = NEW_ARRAY(struct identity, table->row_count);
 
     put_summary(&export.writer, table);
     json_put_notices(&export.writer, context->notices);
-    put_contexts(&export.writer, context->costs);
+    if (context->options->task) {
+        char *task = text_printable(context->options->task);
+        json_put_member(&export.writer, "task", "s", task);
+        free(task);
+    }
+    put_contexts(&export.writer, context->costs, &export.load);
     json_put_list(&export.writer, "functions");
     for (uint32_t i = 0; i < table->row_count; i++) {
         export.identities[i] = identity_of(table->image, table->rows[i].function);
@@ -144,6 +163,8 @@ static struct error *write_json(struct report_context *context, struct output *o
         json_decref(export.identities[i].address);
     }
     free(export.identities);
+    load_deinit(&export.load);
+    call_tree_deinit(&export.tree);
     function_table_deinit(&export.table);
     return NULL;
 }

@@ -172,7 +172,11 @@ static struct error *read_summary(const struct reader *reader, struct run *run)
         rate = samples / amount(members, "total_time");
     }
     bool rate_known = !json_is_null(json_object_get(members, "rate"));
-    run->unit = text_printable(rate_known ? text_or(members, "unit", "seconds") : "samples");
+    run->unit = run_string(run, text_or(members, "unit", rate_known ? "seconds" : "samples"));
+    run->task = run_string(run, text_or(members, "task", NULL));
+    run->has[SELF_TIME] = true;
+    run->has[TOTAL_TIME] = strcmp(text_or(members, "stacks", ""), "measured") == 0;
+    run->exact = run->has[TOTAL_TIME] && strcmp(run->unit, "instructions") == 0;
     run->rate = samples > 0 ? rate : 0;
     run->filtered = flag(members, "filtered");
     run->calls_incomplete = flag(members, "calls_incomplete");
@@ -189,13 +193,32 @@ static struct error *add_function(struct reader *reader, const json_t *record, s
     if (!name || calls < 0 || time < 0)
         return fail(reader, "this function's name, samples or calls are missing or invalid");
     reader->samples += amount(record, "samples");
-    *ARRAY_PUSH(&run->functions) =
-        (struct run_function){.symbol = text_printable(text_or(record, "symbol", name)),
-                              .name = text_printable(name),
-                              .file = file ? text_printable(text_base_name(file)) : NULL,
-                              .time = time,
-                              .calls = nearest_count(calls),
-                              .excluded = flag(record, "profiler")};
+    struct run_item item = {.symbol = run_string(run, text_or(record, "symbol", name)),
+                            .name = run_string(run, name),
+                            .file = file ? run_string(run, text_base_name(file)) : NULL,
+                            .calls = nearest_count(calls),
+                            .excluded = flag(record, "profiler")};
+    run_add_function(
+        run, item,
+        &(struct function_times){.self = fmax(amount(record, "self_time"), 0),
+                                 .total = fmax(amount(record, "total_time"), 0),
+                                 .idle_self = fmax(amount(record, "idle_time"), 0),
+                                 .idle_total = fmax(amount(record, "idle_total_time"), 0),
+                                 .whole_self = time});
+    return NULL;
+}
+
+static struct error *read_contexts(const struct reader *reader, struct run *run)
+{
+    const json_t *list = json_object_get(reader->members, "contexts");
+    run->has[CONTEXT_TIME] = json_is_array(list);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *record = json_array_get(list, i);
+        const char *name = text_or(record, "name", NULL), *kind = text_or(record, "kind", NULL);
+        if (!name || !kind || amount(record, "busy_time") < 0)
+            return lacks(reader, "contexts");
+        run_add_context(run, kind, name, amount(record, "busy_time"));
+    }
     return NULL;
 }
 
@@ -232,6 +255,8 @@ static struct error *read_run(struct reader *reader, struct run *run)
     }
     if (!error)
         error = read_summary(reader, run);
+    if (!error)
+        error = read_contexts(reader, run);
     return error ? error : read_functions(reader, run);
 }
 

@@ -43,6 +43,23 @@ static void put_packed(const struct json_writer *writer, const char *format, va_
     json_decref(value);
 }
 
+json_t *json_value(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_t *value = json_vpack_ex(NULL, 0, format, arguments);
+    va_end(arguments);
+    return value;
+}
+
+void json_append(json_t *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_array_append_new(list, json_vpack_ex(NULL, 0, format, arguments));
+    va_end(arguments);
+}
+
 static void end_list(struct json_writer *writer)
 {
     if (writer->in_list)

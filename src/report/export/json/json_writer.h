@@ -24,6 +24,10 @@ void json_put_record(struct json_writer *writer, const struct json_t *record);
 void json_put_notices(struct json_writer *writer, const struct notices *notices);
 void json_put_end(struct json_writer *writer);
 
+/* A value for an o in a format, and one more item for such a value that is a list. */
+struct json_t *json_value(const char *format, ...);
+void json_append(struct json_t *list, const char *format, ...);
+
 /* A function's other names, for an o in a format; NULL if it has none. */
 struct json_t *json_aliases(const struct image *image, uint32_t function);
 

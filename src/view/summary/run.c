@@ -1,0 +1,121 @@
+/* One side of a comparison. */
+#include "nios-gprof/base/text.h"
+#include "nios-gprof/view/comparison.h"
+#include "nios-gprof/view/idle.h"
+#include "nios-gprof/view/load.h"
+
+const char *run_string(struct run *run, const char *text)
+{
+    return text ? *ARRAY_PUSH(&run->strings) = text_printable(text) : NULL;
+}
+
+static bool only_idled(const struct function_times *times)
+{
+    return times->idle_total > 0 && busy_ticks(times->total, times->idle_total) == 0;
+}
+
+void run_add_function(struct run *run, struct run_item item, const struct function_times *times)
+{
+    double busy = busy_ticks(times->self, times->idle_self);
+    item.amount = times->idle_self > 0 ? busy : times->whole_self;
+    item.calls = only_idled(times) ? 0 : item.calls;
+    *ARRAY_PUSH(&run->items[SELF_TIME]) = item;
+    run->busy += item.excluded ? 0 : item.amount;
+    run->idle += times->idle_self;
+    if (run->has[TOTAL_TIME]) {
+        item.amount = busy_ticks(times->total, times->idle_total);
+        item.is_leaf = busy_ticks(item.amount, busy) == 0;
+        item.calls = 0;
+        *ARRAY_PUSH(&run->items[TOTAL_TIME]) = item;
+    }
+}
+
+void run_add_context(struct run *run, const char *kind, const char *name, double busy)
+{
+    char *label = strcmp(kind, name) == 0 ? text_copy(name) : text_format("%s %s", kind, name);
+    const char *symbol = run_string(run, label);
+    *ARRAY_PUSH(&run->items[CONTEXT_TIME]) = (struct run_item){symbol, symbol, .amount = busy};
+    free(label);
+}
+
+static void add_row(struct run *run, const struct call_tree *tree, const struct load *load,
+                    uint32_t index, const struct run *baseline)
+{
+    const struct function_table *table = tree->table;
+    const struct costs *costs = table->costs;
+    const struct function_row *row = &table->rows[index];
+    const struct source_file *file = row_source(table, row).file;
+    struct function_times times = {
+        .self = costs_time(costs, row->node->self),
+        .total = costs_time(costs, node_total(row->node)),
+        .idle_self = costs_time(costs, tree->frames.items[index].idle),
+        .idle_total = costs_time(costs, load->idle_totals[index]),
+        .whole_self =
+            costs_time(costs, costs->mixed_rates ? row->node->self : (double)row->samples)};
+    run_add_function(
+        run,
+        (struct run_item){.symbol = run_string(run, table->image->functions[row->function].symbol),
+                          .name = image_name(table->image, row->function),
+                          .file = file ? text_base_name(file->name) : NULL,
+                          .calls = row->node->calls,
+                          .excluded = function_is_idle(table->graph, row->function) ||
+                                      (baseline->idle == 0 && only_idled(&times))},
+        &times);
+}
+
+/* The baseline's function of that name is then left out too. */
+static void add_exclusions(struct run *run, const struct function_table *table)
+{
+    const struct graph *graph = table->graph;
+    for (uint32_t i = 0; i < graph->function_count; i++) {
+        const struct graph_node *node = &graph->nodes[i];
+        if (table->row_of[i] == NO_INDEX &&
+            (!node->shown || node->overhead || function_is_idle(graph, i))) {
+            const char *symbol = run_string(run, table->image->functions[i].symbol);
+            run_add_function(run, (struct run_item){.symbol = symbol, .excluded = true},
+                             &(struct function_times){0});
+        }
+    }
+}
+
+void run_add_profile(struct run *run, const struct graph *graph, const struct run *baseline)
+{
+    const struct costs *costs = graph->costs;
+    run->unit = costs->unit;
+    run->exact = costs->exact;
+    run->calls_incomplete = costs->recording->calls_incomplete;
+    run->narrowed = selection_is_narrowed(graph->selection, FILTER_FLAT) ||
+                    selection_is_narrowed(graph->selection, FILTER_GRAPH);
+    if (costs->total_ticks > 0)
+        run->rate = (double)costs->total_samples / costs_time(costs, costs->total_ticks);
+    run->has[SELF_TIME] = run->has[CONTEXT_TIME] = true;
+    run->has[TOTAL_TIME] = costs->measured;
+
+    struct function_table table;
+    struct call_tree tree;
+    struct load load;
+    function_table_init(&table, graph, WITHOUT_OVERHEAD | (run->narrowed ? WITH_UNUSED : 0));
+    call_tree_init(&tree, &table, BY_FUNCTION);
+    load_init(&load, &tree);
+    run->filtered = table.filtered;
+    for (uint32_t i = 0; i < table.row_count; i++)
+        add_row(run, &tree, &load, i, baseline);
+    add_exclusions(run, &table);
+    for (size_t i = 0; i < load.contexts.count; i++) {
+        const struct context_load *context = &load.contexts.items[i];
+        run_add_context(run, context_kind_name(context->context->kind), context->context->name,
+                        costs_time(costs, context->busy));
+    }
+    load_deinit(&load);
+    call_tree_deinit(&tree);
+    function_table_deinit(&table);
+}
+
+void run_deinit(struct run *run)
+{
+    for (size_t i = 0; i < MEASURE_COUNT; i++)
+        free(run->items[i].items);
+    for (size_t i = 0; i < run->strings.count; i++)
+        free(run->strings.items[i]);
+    free(run->strings.items);
+}
