@@ -97,13 +97,30 @@ class Browser:
         return self.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)")
 
-    def box(self, selector, text):
-        """Where the first such element whose text starts so is."""
+    @staticmethod
+    def find(selector, text=""):
+        """A script for the first such element whose text starts so."""
+        return f"""[...document.querySelectorAll({json.dumps(selector)})]
+            .find(e => e.textContent.startsWith({json.dumps(text)}))"""
+
+    def box(self, selector, text=""):
+        return self.evaluate(f"{self.find(selector, text)}.getBoundingClientRect().toJSON()")
+
+    def in_sight(self, selector):
+        """The texts of such elements whose middle is on the screen, with nothing over it."""
+        self.settle()
         return self.evaluate(f"""[...document.querySelectorAll({json.dumps(selector)})]
-            .find(e => e.textContent.startsWith({json.dumps(text)}))
-            .getBoundingClientRect().toJSON()""")
+        .filter(e => {{
+            const box = e.getBoundingClientRect();
+            return e.contains(document.elementFromPoint(box.x + box.width / 2,
+                                                        box.y + box.height / 2));
+        }}).map(e => e.textContent)""")
+
+    def back(self):
+        self.evaluate("new Promise(done => { onpopstate = () => done(); history.back(); })")
 
     def click(self, selector, text=""):
+        self.evaluate(f"{self.find(selector, text)}.scrollIntoView({{block: 'nearest'}})")
         box = self.box(selector, text)
         for step in ("mousePressed", "mouseReleased"):
             self.send("Input.dispatchMouseEvent", type=step, button="left", clickCount=1,

@@ -6,6 +6,7 @@ import harness
 from export_support import ExportTest
 from programs import leb128
 
+INLINED = harness.TESTDATA / "reports" / "inlined.elf"
 NO_ADDRESS = 2**64 - 1
 SPECIAL = {"<incomplete>": NO_ADDRESS - 1, "<sleep>": NO_ADDRESS - 2}
 KINDS = ["main", "task", "interrupt"]
@@ -77,13 +78,13 @@ class MeasuredTest(ExportTest):
 
     def inlined(self):
         """See testdata/reports/inlined.c."""
-        return self.stacks_of(harness.TESTDATA / "reports" / "inlined.elf", {
+        return self.stacks_of(INLINED, {
             ("main", 0x1000): 10, ("main", 0x1010): 20, ("main", 0x1020): 30,
             ("main", 0x1034, 0x1040): 40})
 
     def inlined_bins(self, width=4):
         """The same as a gmon file, with two calls of `leaf`."""
         samples = {0x1000: 10, 0x1010: 20, 0x1020: 30, 0x1040: 40}
-        return harness.TESTDATA / "reports" / "inlined.elf", self.write("inlined.gmon", harness.gmon(
+        return INLINED, self.write("inlined.gmon", harness.gmon(
             [harness.histogram(0x1000, 0x1050, samples, width=width, rate=1000)],
             [(0x1035, 0x1040, 2)]))

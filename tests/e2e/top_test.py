@@ -263,8 +263,9 @@ class Tree(ReportTest):
 
     def test_from_an_inlined_function(self):
         for inputs in (self.inlined(), self.inlined_bins()):
-            for option, names in (("--tree=heavy", ["heavy (inlined)", "leaf", "light (inlined)"]),
-                                  ("--callers=li*", ["light (inlined)", "heavy (inlined)", "main"])):
+            for option, names in (
+                    ("--tree=heavy", ["heavy (inlined)", "leaf", "light (inlined)"]),
+                    ("--callers=li*", ["light (inlined)", "heavy (inlined)", "main"])):
                 self.assertEqual([re.search("[hlm][ea-i].*", line)[0]
                                   for line in self.lines(option, *inputs)[1:]], names)
 
@@ -276,7 +277,8 @@ class Tree(ReportTest):
 
     def test_a_light_function_among_too_many_paths_keeps_its_total(self):
         calls = {(f"{a}{n}", f"{b}{n + 1}"): 1 for n in range(20) for a in "ab" for b in "ab"}
-        inputs = self.profile({"a20": 9000, "b20": 900, "light": 100}, {**calls, ("a19", "light"): 4})
+        inputs = self.profile({"a20": 9000, "b20": 900, "light": 100},
+                              {**calls, ("a19", "light"): 4})
         self.assertEqual([line.split()[0] for line in self.lines("--tree=a19", *inputs)[1:]],
                          ["50.5%", "45.0%", "4.5%", "1.0%"])
         self.assertEqual([line.split()[0] for line in self.lines("--callers=light", *inputs)[1:4]],
@@ -300,7 +302,8 @@ class Display(ReportTest):
         inputs = self.profile({"_ZN3hal4UartILi1EcE5writeEPKcj": 3, "_ZN3hal3Spi4sendEi": 1,
                                "_ZN3hal4UartILi2EcE5writeEPKcj": 2})
         names = ["Uart<1, …>::write", "Uart<2, …>::write", "Spi::send"]
-        self.assertEqual([line.split("ms  ")[1] for line in self.lines("--top", *inputs)[3:]], names)
+        self.assertEqual([line.split("ms  ")[1] for line in self.lines("--top", *inputs)[3:]],
+                         names)
         self.assertTrue(self.lines(f"--callers={names[1]}", *inputs)[1].endswith("::write"))
 
     def test_namesakes_have_their_files(self):

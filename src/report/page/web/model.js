@@ -1,16 +1,29 @@
 /* The profile, as html.c writes it and as the page uses it. Times are in the profile's unit. */
+/* global baseName */
 /* exported Model */
 "use strict";
 
 /**
- * @typedef {[name: string, address: string, file: string, line: number, samples: number,
- *   self: number, error: number, total: number, calls: number, selfCalls: number, cycle: number,
- *   profiler: boolean, aliases?: string[]]} FunctionRecord
+ * @typedef {[samples: number, self: number, error: number, total: number, busy: number]}
+ *   FiguresRecord
+ * @typedef {object} Extras What few functions have.
+ * @property {string} [fullName]
+ * @property {"inlined" | "unattributed" | "idle"} [kind] an inlined one has no code of its own
+ * @property {FiguresRecord} [apart] with inlined code counted for the function that it came from
+ * @property {number} [selfCalls]
+ * @property {number} [cycle]
+ * @property {string[]} [aliases]
+ * @property {[frame: number, worst: number, bounded: boolean]} [stack]
+ * @typedef {[name: string, address: string, file: string, line: number, codeBytes: number,
+ *   calls: number, figures: FiguresRecord, extras?: Extras]} FunctionRecord
  * @typedef {[caller: number, callee: number, count: number, time: number, kind: string,
  *   origin: string]} ArcRecord
- * @typedef {[parent: number, frame: number | string, total: number]} StackRecord
- * @typedef {[id: number, time: number, file: string, line: number, text: string]} LineRecord
- * @typedef {[id: number, time: number, address: string, bytes: number, text: string]} BinRecord
+ * @typedef {[parent: number, frame: number | string, self: number, total: number, kind: string]}
+ *   StackRecord
+ * @typedef {[id: number, time: number, line: number, text: string, split: boolean,
+ *   inlined: number]} LineRecord
+ * @typedef {[id: number, time: number, address: string, bytes: number,
+ *   instructions: [address: string, text: string][]]} BinRecord
  *
  * @typedef {object} Profile
  * @property {string} generator
@@ -21,94 +34,106 @@
  * @property {number} binBytes
  * @property {number} totalSamples
  * @property {number} totalTime
+ * @property {number} countedTime what every share is a share of: all but the profiler's own
+ * @property {number} busyTime
+ * @property {"measured" | "estimated" | "none"} callers
+ * @property {boolean} exact
  * @property {boolean} filtered
- * @property {number} elidedTime
  * @property {number} functionsLeftOut
  * @property {number} arcsLeftOut
  * @property {number} detailedFunctions
  * @property {string[]} notices
- * @property {FunctionRecord[]} functions by falling self time
+ * @property {[name: string, kind: string, time: number, idle: boolean, label: string][]} contexts
+ * @property {FunctionRecord[]} functions by falling self time, the inlined ones last
  * @property {ArcRecord[]} arcs by falling time
  * @property {StackRecord[]} stacks parents first
- * @property {LineRecord[]} lines
+ * @property {[file: string, problem: "" | "missing" | "newer" | "changed",
+ *   lines: LineRecord[]][]} sources
  * @property {BinRecord[]} bins
  */
 
-class Routine {
-  /** @param {FunctionRecord} record @param {number} id */
-  constructor(record, id) {
-    this.id = id;
-    this.name = record[0];
-    this.address = record[1];
-    this.file = record[2];
-    this.line = record[3];
-    this.samples = record[4];
-    this.self = record[5];
-    this.error = record[6];
-    this.total = record[7];
-    this.calls = record[8];
-    this.selfCalls = record[9];
-    this.cycle = record[10];
-    this.profiler = record[11];
-    this.aliases = record[12] || [];
+class Figures {
+  /** @param {FiguresRecord} record */
+  constructor([samples, self, error, total, busy]) {
+    this.samples = samples;
+    this.self = self;
+    this.error = error;
+    this.total = total;
+    this.busy = busy;
   }
 }
 
-/**
- * @typedef {object} Frame A node of the tree of estimated stacks.
- * @property {number} id
- * @property {Frame | null} parent
- * @property {Frame[]} children heaviest first
- * @property {Routine | null} routine
- * @property {string} name
- * @property {number} total
- */
+class Routine {
+  /** @param {FunctionRecord} record @param {number} id */
+  constructor([name, address, file, line, codeBytes, calls, figures, extras = {}], id) {
+    this.id = id;
+    this.name = name;
+    this.fullName = extras.fullName || name;
+    this.kind = extras.kind || "";
+    this.address = address;
+    this.file = file;
+    this.line = line;
+    this.codeBytes = codeBytes;
+    this.calls = calls;
+    this.selfCalls = extras.selfCalls || 0;
+    this.cycle = extras.cycle || 0;
+    this.aliases = extras.aliases || [];
+    this.stack = extras.stack || null;
+    this.whole = new Figures(figures);
+    this.apart = extras.apart ? new Figures(extras.apart) : this.whole;
+    this.shownText = `${name} ${baseName(file)}`.toLowerCase();
+    this.otherNames = [extras.fullName || "", ...this.aliases].join(" ").trim();
+  }
+}
+
+/** @param {string} query */
+function wordsOf(query) {
+  return query.toLowerCase().split(" ").filter((word) => word);
+}
 
 class Model {
   /** @param {Profile} profile */
   constructor(profile) {
     this.profile = profile;
     this.routines = profile.functions.map((record, id) => new Routine(record, id));
-    /** @type {Frame[]} */
-    this.frames = [];
-    profile.stacks.forEach((record) => this.addFrame(record));
-    this.frames.forEach((frame) => frame.children.sort((a, b) => b.total - a.total));
-    /** @type {string[] | null} */
-    this.searchTexts = null;
+    this.hasInlined = this.routines.some((routine) =>
+      routine.kind === "inlined" || routine.apart !== routine.whole);
+    this.hasIdle = profile.busyTime < profile.countedTime;
+    this.inlinedApart = false;
   }
 
-  /** @param {StackRecord} record */
-  addFrame([parentId, label, total]) {
-    const routine = typeof label === "number" ? this.routines[label] : null;
-    const parent = this.frames[parentId] || null;
-    const name = routine ? routine.name : String(label);
-    const frame = { id: this.frames.length, parent, children: [], routine, name, total };
-    this.frames.push(frame);
-    if (parent) {
-      parent.children.push(frame);
-    }
+  /** @param {Routine} routine */
+  figures(routine) {
+    return this.inlinedApart ? routine.apart : routine.whole;
+  }
+
+  /** The functions that the table has with no search. */
+  listed() {
+    return this.routines.filter((routine) => this.inlinedApart || routine.kind !== "inlined");
   }
 
   /**
-   * The functions that have every word of the query in their names, file or address.
+   * The functions that have every word of the query in their names, file name or address.
    * @param {string} query
    */
   search(query) {
-    const words = query.toLowerCase().split(" ").filter((word) => word);
-    if (words.length === 0) {
-      return this.routines.slice();
-    }
-    const texts = this.searchTexts = this.searchTexts ||
-      this.routines.map((routine) =>
-        `${routine.name} ${routine.aliases.join(" ")} ${routine.file}`.toLowerCase());
-    return this.routines.filter((routine) =>
-      words.every((word) => texts[routine.id].includes(word) || routine.address === word));
+    const words = wordsOf(query);
+    return new Set(this.routines.filter((routine) => words.every((word) =>
+      routine.shownText.includes(word) || routine.address === word ||
+      routine.otherNames.toLowerCase().includes(word))));
   }
 
-  /** @param {Routine} routine @returns {Frame | undefined} */
-  heaviestFrame(routine) {
-    return this.frames.filter((frame) => frame.routine === routine)
-      .sort((a, b) => b.total - a.total)[0];
+  /**
+   * What a row must add to show why it was found.
+   * @param {Routine} routine
+   * @param {string} query
+   */
+  hiddenMatch(routine, query) {
+    const hidden = wordsOf(query).filter((word) => !routine.shownText.includes(word));
+    if (hidden.length === 0) {
+      return "";
+    }
+    return hidden.includes(routine.address) ? routine.address : routine.otherNames;
   }
 
   /**
@@ -116,7 +141,12 @@ class Model {
    * @param {number} time
    */
   share(time) {
-    return this.profile.totalTime > 0 ? time / this.profile.totalTime : 0;
+    return this.profile.countedTime > 0 ? time / this.profile.countedTime : 0;
+  }
+
+  /** @param {number} time */
+  busyShare(time) {
+    return this.profile.busyTime > 0 ? time / this.profile.busyTime : 0;
   }
 
   /**
@@ -127,7 +157,7 @@ class Model {
     if (time === 0) {
       return "0";
     }
-    let [value, unit] = [time, this.profile.unit];
+    let [value, unit] = [time, this.profile.unit.replace("instructions", "instr.")];
     if (unit === "seconds") {
       const step = Math.min(Math.max(Math.ceil(-Math.log10(time / 0.9995) / 3), 0), 3);
       [value, unit] = [time * 1000 ** step, ["s", "ms", "µs", "ns"][step]];

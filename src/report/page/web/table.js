@@ -1,134 +1,151 @@
 /* The table of functions. Only rows near the visible ones exist, so its length costs nothing. */
-/* global byId, element, formatCount, shareCell, plainClick */
-/* exported FunctionTable */
+/* global byId, element, tag, formatCount, shareCell, baseName, plainClick, KIND_HELP */
+/* exported FunctionTable, selecting, stackText */
 "use strict";
 
 const ROW_HEIGHT = 24; // as in page.css
 const SPARE_ROWS = 40;
 
 /**
- * @typedef {object} Column
+ * @typedef {object} Column One whose values are all zero is left out.
  * @property {string} key
  * @property {string} title
  * @property {string} help
- * @property {(routine: Routine) => number} [value] what it sorts by, if not the name
- * @property {(routine: Routine, model: Model) => HTMLElement} cell
+ * @property {(routine: Routine) => number} value
+ * @property {(value: number, routine: Routine) => string} [text] if it is no share
  */
 
-/**
- * @param {string} key
- * @param {string} title
- * @param {string} help
- * @param {(routine: Routine) => number} value
- * @returns {Column}
- */
-function timeColumn(key, title, help, value) {
-  const prefix = key === "error" ? "± " : "";
-  return { key, title, help, value, cell: (routine, model) => element("td",
-    { className: `number ${key}` },
-    value(routine) > 0 ? prefix + model.formatTime(value(routine)) : "") };
+/** @param {Routine} routine @returns {Changes} */
+function selecting(routine) {
+  return { function: String(routine.id), more: "" };
 }
 
 /** @param {Routine} routine */
-function nameCell(routine) {
-  const cell = element("td", { className: "name", title: routine.name },
-    element("a", { href: `#function=${routine.id}`, tabIndex: -1 }, routine.name));
-  if (routine.cycle || routine.profiler) {
-    cell.append(element("span", { className: "tag" },
-      routine.profiler ? "profiler" : `cycle ${routine.cycle}`));
-  }
-  return cell;
+function stackText({ stack }) {
+  return stack ? `${stack[2] ? "" : "≥ "}${formatCount(stack[1])}` : "";
 }
 
-const TOTAL_HELP = "With the time of its callees, shared among their callers by call count";
-
-/** @type {Column[]} */
-const COLUMNS = [
-  { key: "name", title: "Function", help: "Its name", cell: nameCell },
-  { key: "share", title: "Self %", help: "Its own code's share of all the time",
-    value: (routine) => routine.self,
-    cell: (routine, model) => shareCell(model.share(routine.self), "share") },
-  timeColumn("self", "Self", "Time in its own code", (routine) => routine.self),
-  timeColumn("error", "Error", "The sampling error of its self time: one standard deviation",
-    (routine) => routine.error),
-  { key: "total", title: "Total % (est.)", help: TOTAL_HELP, value: (routine) => routine.total,
-    cell: (routine, model) => shareCell(model.share(routine.total), "total estimate") },
-  { key: "calls", title: "Calls", help: "Recorded calls from other functions",
-    value: (routine) => routine.calls,
-    cell: (routine) => element("td", { className: "number calls" },
-      routine.calls ? formatCount(routine.calls) : "") },
-  timeColumn("each", "Self / call", "Its self time divided by its calls",
-    (routine) => routine.calls ? routine.self / routine.calls : 0),
-];
+/** @param {Model} model @returns {Column[]} */
+function columnsOf(model) {
+  const estimated = model.profile.callers === "estimated";
+  const of = (/** @type {Routine} */ routine) => model.figures(routine);
+  const time = (/** @type {number} */ value) => model.formatTime(value);
+  /** @type {Column[]} */
+  const columns = [
+    { key: "busy", title: "Busy %", help: "Its own code's share of the time that was not idle",
+      value: (routine) => model.hasIdle ? model.busyShare(of(routine).busy) : 0 },
+    { key: "share", title: "Self %", help: "Its own code's share of the run",
+      value: (routine) => model.share(of(routine).self) },
+    { key: "total", title: estimated ? "Total % (est.)" : "Total %",
+      help: estimated ? "With the time of its callees, shared among their callers by call count"
+        : "The share of the stacks that hold it",
+      value: (routine) => model.profile.callers === "none" ? 0 : model.share(of(routine).total) },
+    { key: "self", title: "Self", help: "Time in its own code",
+      value: (routine) => of(routine).self, text: time },
+    { key: "error", title: "Error", help: "The sampling error of its self time: one deviation",
+      value: (routine) => of(routine).error, text: (value) => `± ${time(value)}` },
+    { key: "calls", title: "Calls", help: "Recorded calls from other functions",
+      value: (routine) => routine.calls, text: formatCount },
+    { key: "each", title: "Self / call", help: "Its self time divided by its calls",
+      value: (routine) => routine.calls ? of(routine).self / routine.calls : 0, text: time },
+    { key: "bytes", title: "Code", help: "The bytes of its code",
+      value: (routine) => routine.codeBytes, text: formatCount },
+    { key: "stack", title: "Stack", help: "The most bytes of stack that it and its callees use",
+      value: ({ stack }) => stack ? stack[1] : 0, text: (_, routine) => stackText(routine) },
+  ];
+  return columns.filter((column) => column.key === "share" || model.routines.some(column.value));
+}
 
 class FunctionTable {
-  /** @param {Model} model @param {Actions} actions */
-  constructor(model, actions) {
+  /** @param {Model} model @param {Address} address */
+  constructor(model, address) {
     this.model = model;
-    this.actions = actions;
+    this.address = address;
     this.view = byId("table-view");
-    /** @type {Routine[]} */
+    this.columns = columnsOf(model);
+    /** @type {Routine[]} what the search found */
+    this.found = [];
+    /** @type {Routine[]} the same, after the selected function if that is not among them */
     this.rows = [];
     /** @type {Routine | null} */
     this.selected = null;
     this.drawn = { first: 0, end: 0 };
-    this.headers = COLUMNS.map((column) => element("th", { className: column.key, scope: "col" },
-      element("button", { type: "button", title: column.help,
-        onclick: () => actions.sort(column.key) }, column.title)));
+    this.headers = [{ key: "name", title: "Function", help: "Its name" }, ...this.columns].map(
+      ({ key, title, help }) => element("th", { className: key, scope: "col" },
+        element("button", { type: "button", title: help, onclick: () => this.sortBy(key) },
+          title)));
     byId("columns").append(...this.headers);
     this.view.addEventListener("scroll", () => this.drawIfNeeded());
     new ResizeObserver(() => this.drawIfNeeded()).observe(this.view);
   }
 
-  /**
-   * Numbers fall and names rise, unless `reversed`.
-   * @param {Routine[]} routines
-   * @param {string} key
-   * @param {boolean} reversed
-   */
-  show(routines, key, reversed) {
-    const column = COLUMNS.find((candidate) => candidate.key === key) || COLUMNS[1];
-    const sign = reversed ? -1 : 1;
-    const value = column.value;
-    if (value) {
-      this.rows = routines.sort((a, b) => sign * (value(b) - value(a)));
-    } else {
-      const names = this.model.routines.map((routine) => routine.name.toLowerCase());
-      this.rows = routines.sort((a, b) =>
-        sign * (Number(names[a.id] > names[b.id]) - Number(names[a.id] < names[b.id])));
-    }
-    const order = Boolean(value) === reversed ? "ascending" : "descending";
-    this.headers.forEach((header, index) =>
-      header.setAttribute("aria-sort", COLUMNS[index] === column ? order : "none"));
-    byId("table").setAttribute("aria-rowcount", String(this.rows.length + 1));
-    this.view.scrollTop = 0;
-    this.draw();
+  /** @param {string} key */
+  sortBy(key) {
+    const again = (this.address.get("sort") || this.columns[0].key) === key;
+    this.address.go({ sort: again ? `-${key}` : key, function: "", more: "" });
   }
 
-  /** @param {Routine | null} routine */
+  /**
+   * Numbers fall and names rise, unless the order starts with a minus.
+   * @param {Routine[]} routines
+   */
+  show(routines) {
+    const order = this.address.get("sort");
+    const sign = order.startsWith("-") ? -1 : 1;
+    const byName = order.replace("-", "") === "name";
+    const column = this.columns.find(({ key }) => key === order.replace("-", "")) ||
+      this.columns[0];
+    const keys = this.model.routines.map((routine) =>
+      byName ? routine.name.toLowerCase() : -column.value(routine));
+    this.rows = this.found = routines.sort((a, b) =>
+      sign * (Number(keys[a.id] > keys[b.id]) - Number(keys[a.id] < keys[b.id])));
+    const direction = byName === (sign > 0) ? "ascending" : "descending";
+    this.headers.forEach((header) => header.setAttribute("aria-sort",
+      header.className === (byName ? "name" : column.key) ? direction : "none"));
+    this.scrollTo(0);
+  }
+
+  firstRow() {
+    return Math.round(this.view.scrollTop / ROW_HEIGHT);
+  }
+
+  /** @param {number} row */
+  scrollTo(row) {
+    this.draw();
+    this.view.scrollTop = row * ROW_HEIGHT;
+  }
+
+  /**
+   * The selected row is always in the table, and is brought into view.
+   * @param {Routine | null} routine the first, if null
+   */
   select(routine) {
-    this.selected = routine;
-    const top = routine ? this.rows.indexOf(routine) * ROW_HEIGHT : -1;
-    if (top >= 0) {
-      const lowest = top + 2 * ROW_HEIGHT + 4 - this.view.clientHeight;
-      this.view.scrollTop = Math.min(Math.max(this.view.scrollTop, lowest), top);
-    }
+    this.selected = routine || this.found[0] || null;
+    this.rows = routine && !this.found.includes(routine) ? [routine, ...this.found] : this.found;
+    byId("table").setAttribute("aria-rowcount", String(this.rows.length + 1));
+    const index = this.selected ? this.rows.indexOf(this.selected) : 0;
+    const lowest = index + 1 - Math.floor((this.view.clientHeight - 28) / ROW_HEIGHT);
+    this.scrollTo(Math.min(Math.max(this.firstRow(), lowest), index));
     this.draw();
   }
 
   /**
    * Moves the selection if the key is one for that.
-   * @param {string} key
+   * @param {KeyboardEvent} event
    */
-  handleKey(key) {
+  handleKey({ key, repeat }) {
     const page = Math.max(Math.floor(this.view.clientHeight / ROW_HEIGHT) - 2, 1);
     const step = new Map([["ArrowDown", 1], ["j", 1], ["ArrowUp", -1], ["k", -1],
       ["PageDown", page], ["PageUp", -page], ["End", Infinity], ["Home", -Infinity]]).get(key);
-    if (!step || this.rows.length === 0) {
+    if (!step || !this.selected) {
       return false;
     }
-    const index = (this.selected ? this.rows.indexOf(this.selected) : -1) + step;
-    this.actions.select(this.rows[Math.min(Math.max(index, 0), this.rows.length - 1)], false);
+    const index = Math.min(Math.max(this.rows.indexOf(this.selected) + step, 0),
+      this.rows.length - 1);
+    this.address.gesture = repeat ? this.address.gesture : "";
+    if (this.rows[index] !== this.selected) {
+      this.address.go(selecting(this.rows[index]), "holding a key");
+    }
     return true;
   }
 
@@ -137,7 +154,7 @@ class FunctionTable {
    * @param {number} spare
    */
   range(spare) {
-    const first = Math.floor(this.view.scrollTop / ROW_HEIGHT);
+    const first = Math.min(this.firstRow(), this.rows.length);
     const end = first + Math.ceil(this.view.clientHeight / ROW_HEIGHT);
     return { first: Math.max(first - spare, 0), end: Math.min(end + spare, this.rows.length) };
   }
@@ -149,12 +166,45 @@ class FunctionTable {
     }
   }
 
+  /** @param {Routine} routine */
+  nameCell(routine) {
+    const query = this.address.get("search");
+    const name = element("div", {},
+      this.address.link(selecting(routine), { tabIndex: -1, onclick: null }, routine.name),
+      element("small", {}, this.model.hiddenMatch(routine, query) || baseName(routine.file)));
+    if (routine.kind) {
+      name.append(tag(routine.kind, KIND_HELP.get(routine.name) || KIND_HELP.get(routine.kind)));
+    } else if (routine.cycle) {
+      name.append(tag(`cycle ${routine.cycle}`, KIND_HELP.get("cycle")));
+    }
+    if (routine === this.selected && this.rows !== this.found && query) {
+      name.append(tag("selected", "Listed because it is selected"));
+    }
+    return element("td", { className: "name", title: routine.fullName }, name);
+  }
+
+  /** @param {Routine} routine @param {Column} column */
+  cell(routine, { key, value, text }) {
+    const amount = value(routine);
+    return !text ? shareCell(amount, key) : element("td", { className: `number ${key}` },
+      amount > 0 ? text(amount, routine) : "");
+  }
+
+  /** @param {Routine} routine */
+  choose(routine) {
+    this.address.go(selecting(routine));
+    if (byId("details").getBoundingClientRect().top > 0.7 * innerHeight) {
+      byId("functions").scrollIntoView();
+    }
+  }
+
   draw() {
     const { first, end } = this.drawn = this.range(SPARE_ROWS);
     const rows = this.rows.slice(first, end).map((routine, index) => {
       const row = element("tr", { className: routine === this.selected ? "selected" : "",
-        onclick: plainClick(() => this.actions.select(routine)) },
-      ...COLUMNS.map((column) => column.cell(routine, this.model)));
+        onclick: plainClick(() => this.choose(routine)) },
+      this.nameCell(routine), ...this.columns.map((column) => this.cell(routine, column)));
+      row.classList.toggle("unattributed", routine.kind === "unattributed");
       row.setAttribute("aria-rowindex", String(first + index + 2));
       return row;
     });

@@ -1,13 +1,18 @@
 /* What the parts of the page share. Text from the profile only ever becomes text nodes. */
-/* exported byId, element, formatCount, formatShare, shareCell, baseName, plainClick */
+/* exported byId, element, tag, formatCount, formatShare, shareCell, baseName, plainClick */
+/* exported KIND_HELP */
 "use strict";
 
-/**
- * @typedef {object} Actions What a part of the page may ask of the whole.
- * @property {(routine: Routine, remember?: boolean) => void} select
- * @property {(frame: Frame) => void} zoom
- * @property {(column: string) => void} sort
- */
+/** Why a frame or a row is no ordinary function, by its name or else its kind. */
+const KIND_HELP = new Map([
+  ["<unknown>", "in no function of the image"],
+  ["<incomplete>", "the stack could not be followed further up"],
+  ["<other paths>", "too many light stacks to list"],
+  ["inlined", "inlined into its caller"],
+  ["idle", "idle, and so not busy time"],
+  ["cycle", "functions that call each other; how their time is shared is not known"],
+  ["bundle", "too narrow to draw; select to open"],
+]);
 
 /** @param {string} id */
 function byId(id) {
@@ -15,15 +20,20 @@ function byId(id) {
 }
 
 /**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @template {keyof HTMLElementTagNameMap} Name
+ * @param {Name} name
+ * @param {Partial<HTMLElementTagNameMap[Name]>} properties
  * @param {...(Node | string)} children
  */
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
+function element(name, properties, ...children) {
+  const made = Object.assign(document.createElement(name), properties);
   made.append(...children);
   return made;
+}
+
+/** @param {string} text @param {string} [help] */
+function tag(text, help) {
+  return element("span", { className: "tag", title: help || "" }, text);
 }
 
 const countFormat = new Intl.NumberFormat("en-US");
@@ -42,10 +52,11 @@ function formatShare(share) {
  * A percentage over a bar of that length.
  * @param {number} share
  * @param {string} className
+ * @param {string} [mark] before the figure
  */
-function shareCell(share, className) {
+function shareCell(share, className, mark = "") {
   const cell = element("td", { className: `number bar ${className}` },
-    share > 0 ? formatShare(share) : "");
+    share > 0 ? mark + formatShare(share) : "");
   cell.style.setProperty("--share", `${100 * Math.min(share, 1)}%`);
   return cell;
 }
@@ -62,7 +73,7 @@ function baseName(path) {
  */
 function plainClick(action) {
   return (event) => {
-    if (!event.ctrlKey && !event.metaKey && !event.shiftKey) {
+    if (!event.defaultPrevented && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
       event.preventDefault();
       action();
     }

@@ -1,0 +1,87 @@
+/* What the page says of the run as a whole. */
+/* global byId, element, formatCount, formatShare, KIND_HELP */
+/* exported showSummary, showContexts, showOmissions */
+"use strict";
+
+/** @param {Model} model */
+function showSummary(model) {
+  const profile = model.profile;
+  document.title = `${profile.image}: profile`;
+  byId("title").textContent = profile.image;
+  byId("title").title = `Analysed by ${profile.generator}`;
+  const facts = [[formatCount(profile.totalSamples), profile.exact ? "instructions" : "samples"]];
+  if (profile.totalSamples > 0 && !profile.exact && profile.rate === null) {
+    facts.push(["unknown", "rate"]);
+  } else if (profile.totalSamples > 0 && !profile.exact && profile.rate !== null) {
+    facts.unshift([model.formatTime(profile.totalTime), "in all"]);
+    facts.push(profile.mixedRates ? ["mixed", "rates"]
+      : [model.formatTime(1 / profile.rate), "per sample"]);
+  }
+  if (model.hasIdle) {
+    facts.push([formatShare(model.share(profile.busyTime)), "CPU load"]);
+  }
+  if (profile.binBytes > 0) {
+    facts.push([formatCount(Math.round(profile.binBytes)), "bytes per bin"]);
+  }
+  const calls = model.routines.reduce((sum, routine) => sum + routine.calls, 0);
+  if (calls > 0) {
+    facts.push([formatCount(calls), "calls"]);
+  }
+  if (profile.unit !== "seconds") {
+    document.documentElement.style.setProperty("--time-width", "130px");
+  }
+  byId("summary").append(...facts.map(([value, label]) =>
+    element("li", {}, element("b", {}, value), ` ${label}`)));
+  byId("notices").append(...profile.notices.map((notice) => element("li", {}, notice)));
+}
+
+/** @param {Model} model @param {Stacks} stacks @param {Address} address */
+function showContexts(model, stacks, address) {
+  byId("contexts").append(...model.profile.contexts.map(([name, kind, time, idle, label]) => {
+    const frame = stacks.topDown.children.find((child) => child.name === label);
+    const link = address.link({ view: "", zoom: frame ? frame.path() : "" },
+      { className: idle ? "idle" : "" }, element("small", {}, idle ? "idle " : `${kind} `), name,
+      element("b", {}, ` ${formatShare(model.share(time))}`));
+    link.style.setProperty("--share", `${100 * model.share(time)}%`);
+    return element("li", {}, link);
+  }));
+}
+
+/** @param {Model} model @param {Stacks} stacks */
+function showOmissions(model, stacks) {
+  const profile = model.profile;
+  const parts = [];
+  if (profile.filtered || profile.countedTime < profile.totalTime) {
+    parts.push(`${profile.filtered ? "what the symspecs hide" : "the profiler's own routines"} ` +
+      `(${model.formatTime(profile.totalTime - profile.countedTime)})`);
+  }
+  if (profile.functionsLeftOut > 0) {
+    parts.push(`${formatCount(profile.functionsLeftOut)} of the lightest functions`);
+  }
+  if (profile.arcsLeftOut > 0) {
+    parts.push(`${formatCount(profile.arcsLeftOut)} of the lightest arcs`);
+  }
+  const first = model.routines[profile.detailedFunctions];
+  if (first && first.kind !== "inlined" && first.whole.self > 0) {
+    parts.push(`hot spots beyond the top ${formatCount(profile.detailedFunctions)} functions`);
+  }
+  byId("omissions").textContent = parts.length ? `Left out: ${parts.join("; ")}.` : "";
+
+  /** @type {Map<string, number>} */
+  const unattributed = new Map();
+  for (const frame of stacks.frames) {
+    const { kind, name, total } = frame;
+    if (kind === "unattributed" && !frame.ancestors().some((outer) => outer.name === name)) {
+      unattributed.set(name, (unattributed.get(name) || 0) + total);
+    }
+  }
+  byId("legend").append(...[...unattributed].map(([name, time]) =>
+    element("li", {}, element("span", { className: "swatch unattributed" }),
+      element("b", {}, formatShare(model.share(time))), ` ${name}: ${KIND_HELP.get(name)}`)));
+  for (const kind of ["inlined", "idle"]) {
+    if (stacks.frames.some((frame) => frame.kind === kind)) {
+      byId("legend").append(element("li", {}, element("span", { className: `swatch ${kind}` }),
+        kind));
+    }
+  }
+}
