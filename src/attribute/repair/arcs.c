@@ -40,19 +40,17 @@ static void add_as_recorded(struct arc_maker *maker)
 static bool is_inlined_entry(const struct arc_maker *maker, const struct call_record *record)
 {
     const struct image *image = maker->image;
-    uint32_t extent = image_extent_at(image, record->self);
-    if (extent == NO_INDEX || image->stripped)
+    const struct call_record *before =
+        maker->records.count ? &maker->records.items[maker->records.count - 1] : NULL;
+    bool follows_own = before && before->extent == record->extent;
+    if (record->extent == NO_INDEX || image->stripped ||
+        (!follows_own && !image->extents[record->extent].is_cold))
         return false;
-    if (image->extents[extent].is_cold)
-        return hook_call_at(image, maker->calls, record->self);
-    if (maker->records.count == 0)
-        return false;
-    uint64_t before = maker->records.items[maker->records.count - 1].self;
-    if (image_extent_at(image, before) != extent)
-        return false;
-    const struct static_call *first = hook_call_at(image, maker->calls, before);
-    const struct static_call *second = hook_call_at(image, maker->calls, record->self);
-    return first && second && first < second;
+    const struct static_call *hook = hook_call_at(image, maker->calls, record->self);
+    if (!hook || image->extents[record->extent].is_cold)
+        return hook;
+    const struct static_call *earlier = hook_call_at(image, maker->calls, before->self);
+    return earlier && earlier != hook;
 }
 
 /* Looks up the records from `first` on that share its caller address. Returns the one after. */
@@ -66,7 +64,9 @@ static size_t gather_group(struct arc_maker *maker, size_t first)
     for (; end < maker->recording->arcs.count && code_address(image, arcs[end].from) == from;
          end++) {
         uint64_t self = code_address(image, arcs[end].self);
-        struct call_record record = {self, arcs[end].count, image_function_at(image, self), end};
+        uint32_t extent = image_extent_at(image, self);
+        uint32_t callee = extent == NO_INDEX ? image->unknown : image->extents[extent].function;
+        struct call_record record = {self, arcs[end].count, extent, callee, end};
         if (!is_inlined_entry(maker, &record))
             *ARRAY_PUSH(&maker->records) = record;
     }

@@ -17,7 +17,8 @@ struct site {
 /* An arc record with its callee looked up. */
 struct call_record {
     uint64_t self, count;
-    uint32_t callee, rank;
+    uint32_t extent, callee; /* that hold `self` */
+    uint32_t rank;
 };
 
 /* The records that share a caller address. */
