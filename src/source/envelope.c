@@ -9,10 +9,19 @@
 /* Tests of the whole file come first, in this order; then the first line that any claims; then
    the last resorts. */
 const struct envelope *const all_envelopes[] = {
-    &gmon_file_envelope,        &espressif_partition_envelope, &raw_memory_envelope,
-    &nios_console_envelope,     &runtime_dump_envelope,        &nuclei_console_envelope,
-    &espressif_log_envelope,    &memory_records_envelope,      &encoded_file_envelope,
-    &unusual_bsd_file_envelope, &buried_stream_envelope,       NULL,
+    &gmon_file_envelope,
+    &espressif_partition_envelope,
+    &raw_memory_envelope,
+    &nios_console_envelope,
+    &runtime_dump_envelope,
+    &nuclei_console_envelope,
+    &espressif_log_envelope,
+    &zephyr_perf_envelope,
+    &memory_records_envelope,
+    &encoded_file_envelope,
+    &unusual_bsd_file_envelope,
+    &buried_stream_envelope,
+    NULL,
 };
 
 static void find_first_envelope(struct reading *reading)

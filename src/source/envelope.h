@@ -74,7 +74,7 @@ extern const struct envelope espressif_partition_envelope, espressif_log_envelop
 extern const struct envelope raw_memory_envelope, memory_records_envelope;
 extern const struct envelope nuclei_console_envelope;
 extern const struct envelope encoded_file_envelope, buried_stream_envelope;
-extern const struct envelope nios_console_envelope;
+extern const struct envelope nios_console_envelope, zephyr_perf_envelope;
 extern const struct envelope runtime_dump_envelope, runtime_calls_envelope;
 
 #endif

@@ -1,9 +1,10 @@
 /* Sampled addresses, one to a line: bare, with the counts of uniq -c, or within a console log. The
    first lines show what a sample looks like, so that a log's other addresses are passed over. */
-#include "src/source/console/lines.h"
+#include "src/source/envelope.h"
 #include "src/source/stream_source.h"
 
 #include "nios-gprof/base/sort.h"
+#include "nios-gprof/program/hooks.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -73,12 +74,6 @@ static bool parse_line(struct line rest, struct sample_line *sample)
     return word.end - word.start < 3 || !ends_in_0x((struct line){word.start, word.start + 2});
 }
 
-static uint64_t sampled_address(const struct read_options *options, uint64_t address)
-{
-    const struct isa *isa = options->image->isa;
-    return isa && isa->odd_address_mode ? address & ~UINT64_C(1) : address;
-}
-
 static bool is_in_code(const struct read_options *options, uint64_t address)
 {
     return address != 0 && image_function_at(options->image, address - options->load_offset) !=
@@ -89,6 +84,7 @@ static bool is_in_code(const struct read_options *options, uint64_t address)
 struct list_head {
     uint32_t form;
     size_t lines, samples, in_code;
+    bool is_zephyr; /* whose words are mostly addresses too */
     ARRAY(struct sample_line) parsed;
 };
 
@@ -127,7 +123,9 @@ static struct list_head read_head(const struct stream *stream, const struct read
     struct sample_line sample;
     for (struct line line; head.parsed.count < STREAM_HEAD_BYTES / 8 && lines_next(&lines, &line);
          head.lines++)
-        if (parse_line(line, &sample))
+        if (zephyr_perf_envelope.claims_line(line))
+            head.is_zephyr = true;
+        else if (parse_line(line, &sample))
             *ARRAY_PUSH(&head.parsed) = sample;
     lines_deinit(&lines);
     choose_form(&head, options);
@@ -144,7 +142,8 @@ static bool claims_list(const struct stream *stream, const struct read_options *
     struct list_head head = read_head(stream, options);
     free(head.parsed.items);
     bool is_all = stream->ended && head.samples == head.lines;
-    return 2 * head.in_code > head.samples && (head.samples >= FEWEST_SAMPLES || is_all) &&
+    return !head.is_zephyr && 2 * head.in_code > head.samples &&
+           (head.samples >= FEWEST_SAMPLES || is_all) &&
            (among_other_text || 10 * head.samples >= 9 * head.lines);
 }
 
@@ -202,7 +201,7 @@ static struct error *add_lines(const struct stream_reading *reading, struct line
         if (count > LARGEST_COUNT || (total += count) > LARGEST_COUNT << 12)
             return error_create("%s:%" PRIu32 ": the count is too large", reading->stream->name,
                                 lines->number);
-        stack_table_add_pc(stacks, root, sampled_address(options, sample.address), count);
+        stack_table_add_pc(stacks, root, code_address(options->image, sample.address), count);
     }
     if (total == 0)
         return error_create("%s: no line ends in an address", reading->stream->name);
