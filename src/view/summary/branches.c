@@ -14,12 +14,12 @@ struct bud {
 
 struct growth {
     struct branches *branches;
-    struct walk walk;
+    struct tree_walk walk;
     double least;
     ARRAY(struct bud) buds; /* the next to grow is last */
 };
 
-static const struct arc *arc_between(const struct walk *walk, const struct step *from,
+static const struct arc *arc_between(const struct tree_walk *walk, const struct step *from,
                                      const struct step *to)
 {
     const struct graph *graph = walk->tree->table->graph;
@@ -42,7 +42,7 @@ static const struct arc *arc_between(const struct walk *walk, const struct step 
 
 /* For a source that counts calls by arc. A branch with part of an arc's time has that part of its
    calls by the estimate's own rule, which measured stacks do not follow. */
-static void count_calls(const struct walk *walk, const struct bud *parent, struct bud *bud)
+static void count_calls(const struct tree_walk *walk, const struct bud *parent, struct bud *bud)
 {
     const struct function_table *table = walk->tree->table;
     struct branch *branch = &bud->branch;
@@ -62,7 +62,7 @@ static void count_calls(const struct walk *walk, const struct bud *parent, struc
         branch->calls = nearest_count((double)arc->count * branch->total / whole);
 }
 
-static struct bud bud_of(const struct walk *walk, const struct bud *parent,
+static struct bud bud_of(const struct tree_walk *walk, const struct bud *parent,
                          const struct step *steps, size_t count)
 {
     const struct call_tree *tree = walk->tree;
@@ -144,7 +144,7 @@ static void add_buds(struct growth *growth, const struct bud *parent, struct ste
 /* Steps that stay in the bud's own frame join it. */
 static void grow(struct growth *growth, struct bud *bud, struct steps *next)
 {
-    const struct walk *walk = &growth->walk;
+    const struct tree_walk *walk = &growth->walk;
     next->count = 0;
     for (size_t i = 0; i < bud->steps.count; i++) {
         size_t kept = next->count;
@@ -170,7 +170,7 @@ void branches_init(struct branches *branches, const struct call_tree *tree, cons
     const struct graph *graph = tree->table->graph;
     struct growth growth = {.branches = branches};
     struct steps steps = {0};
-    walk_init(&growth.walk, tree, load, filter, &steps);
+    tree_walk_init(&growth.walk, tree, load, filter, &steps);
     bool is_named = filter == FILTER_CALLERS || selection_is_narrowed(graph->selection, filter);
     bool by_root = threshold < 0 && is_named;
     bool skips_idle = threshold < 0 && !is_named && load->idle > 0 && load->busy > 0;
@@ -195,7 +195,7 @@ void branches_init(struct branches *branches, const struct call_tree *tree, cons
     }
     free(growth.buds.items);
     free(steps.items);
-    walk_deinit(&growth.walk);
+    tree_walk_deinit(&growth.walk);
 }
 
 void branches_deinit(struct branches *branches)

@@ -2,7 +2,7 @@
 
 #include "nios-gprof/view/trees.h"
 
-static struct step tree_step(const struct walk *walk, uint32_t index)
+static struct step tree_step(const struct tree_walk *walk, uint32_t index)
 {
     const struct tree_node *node = &walk->tree->nodes.items[index];
     return (struct step){node->frame,
@@ -13,7 +13,7 @@ static struct step tree_step(const struct walk *walk, uint32_t index)
                          node->calls};
 }
 
-static void walk_tree(const struct walk *walk, const struct step *from, struct steps *steps)
+static void walk_tree(const struct tree_walk *walk, const struct step *from, struct steps *steps)
 {
     const struct tree_node *nodes = walk->tree->nodes.items;
     if (!walk->upwards) {
@@ -27,7 +27,7 @@ static void walk_tree(const struct walk *walk, const struct step *from, struct s
     }
 }
 
-static void add_graph_step(const struct walk *walk, struct steps *steps, uint32_t node,
+static void add_graph_step(const struct tree_walk *walk, struct steps *steps, uint32_t node,
                            double total, double self)
 {
     const struct function_table *table = walk->tree->table;
@@ -39,7 +39,7 @@ static void add_graph_step(const struct walk *walk, struct steps *steps, uint32_
 }
 
 /* `part` of the time that the function's arcs carry comes this way. */
-static void follow_arcs(const struct walk *walk, uint32_t function, const struct step *from,
+static void follow_arcs(const struct tree_walk *walk, uint32_t function, const struct step *from,
                         double part, struct steps *steps)
 {
     const struct graph *graph = walk->tree->table->graph;
@@ -60,7 +60,7 @@ static void follow_arcs(const struct walk *walk, uint32_t function, const struct
 }
 
 /* A cycle stands between its members and their callers. */
-static void walk_graph(const struct walk *walk, const struct step *from, struct steps *steps)
+static void walk_graph(const struct tree_walk *walk, const struct step *from, struct steps *steps)
 {
     const struct graph *graph = walk->tree->table->graph;
     const struct graph_node *node = &graph->nodes[from->node];
@@ -83,12 +83,12 @@ static void walk_graph(const struct walk *walk, const struct step *from, struct 
     }
 }
 
-void walk_on(const struct walk *walk, const struct step *from, struct steps *steps)
+void walk_on(const struct tree_walk *walk, const struct step *from, struct steps *steps)
 {
     (walk->in_graph ? walk_graph : walk_tree)(walk, from, steps);
 }
 
-uint32_t walk_function(const struct walk *walk, const struct step *step)
+uint32_t walk_function(const struct tree_walk *walk, const struct step *step)
 {
     if (!walk->in_graph)
         return walk->tree->nodes.items[step->node].function;
@@ -104,7 +104,7 @@ static bool is_named(const struct call_tree *tree, enum filter filter, const str
 }
 
 /* Returns whether the tree is the place to go on in. */
-static bool start_in_tree(const struct walk *walk, enum filter filter, struct steps *steps)
+static bool start_in_tree(const struct tree_walk *walk, enum filter filter, struct steps *steps)
 {
     const struct call_tree *tree = walk->tree;
     uint32_t *outermost =
@@ -123,13 +123,13 @@ static bool start_in_tree(const struct walk *walk, enum filter filter, struct st
            (!walk->upwards && steps->count > 0 && tree->elided_ticks == 0);
 }
 
-void walk_init(struct walk *walk, const struct call_tree *tree, const struct load *load,
-               enum filter filter, struct steps *steps)
+void tree_walk_init(struct tree_walk *walk, const struct call_tree *tree, const struct load *load,
+                    enum filter filter, struct steps *steps)
 {
     const struct function_table *table = tree->table;
-    *walk = (struct walk){tree, load, .upwards = filter == FILTER_CALLERS,
-                          .first_child = NEW_ZEROED(uint32_t, tree->nodes.count),
-                          .next_sibling = NEW_ARRAY(uint32_t, tree->nodes.count)};
+    *walk = (struct tree_walk){tree, load, .upwards = filter == FILTER_CALLERS,
+                               .first_child = NEW_ZEROED(uint32_t, tree->nodes.count),
+                               .next_sibling = NEW_ARRAY(uint32_t, tree->nodes.count)};
     for (uint32_t i = TREE_ROOT + 1; i < tree->nodes.count; i++) {
         walk->next_sibling[i] = walk->first_child[tree->nodes.items[i].parent];
         walk->first_child[tree->nodes.items[i].parent] = i;
@@ -146,7 +146,7 @@ void walk_init(struct walk *walk, const struct call_tree *tree, const struct loa
     }
 }
 
-void walk_deinit(struct walk *walk)
+void tree_walk_deinit(struct tree_walk *walk)
 {
     free(walk->first_child);
     free(walk->next_sibling);

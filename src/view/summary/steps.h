@@ -17,7 +17,7 @@ struct steps {
     size_t count, capacity;
 };
 
-struct walk {
+struct tree_walk {
     const struct call_tree *tree;
     const struct load *load;
     bool upwards;
@@ -28,13 +28,13 @@ struct walk {
 };
 
 /* Appends the first steps. */
-void walk_init(struct walk *walk, const struct call_tree *tree, const struct load *load,
-               enum filter filter, struct steps *steps);
-void walk_deinit(struct walk *walk);
+void tree_walk_init(struct tree_walk *walk, const struct call_tree *tree, const struct load *load,
+                    enum filter filter, struct steps *steps);
+void tree_walk_deinit(struct tree_walk *walk);
 
 /* Appends the steps that follow one. */
-void walk_on(const struct walk *walk, const struct step *from, struct steps *steps);
+void walk_on(const struct tree_walk *walk, const struct step *from, struct steps *steps);
 /* The function of the image that a step is in, or NO_INDEX. */
-uint32_t walk_function(const struct walk *walk, const struct step *step);
+uint32_t walk_function(const struct tree_walk *walk, const struct step *step);
 
 #endif
