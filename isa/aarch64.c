@@ -202,6 +202,7 @@ static const struct register_map *registers(const struct target *target)
         .stack_pointer = SP,
         .frame_pointer = FP,
         .link = LR,
+        .argument_count = 8,
         .preserved = REGISTERS(19, FP),
         .names = "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15 x16 x17 x18 x19 "
                  "x20 x21 x22 x23 x24 x25 x26 x27 x28 x29 x30/lr sp",

@@ -112,6 +112,13 @@ static struct tracker tracker_for(const struct machine *machine, struct machine_
                             .follows_stack = true};
 }
 
+bool state_constant(const struct machine *machine, struct machine_state *state, unsigned number,
+                    uint64_t *value)
+{
+    struct tracker tracker = tracker_for(machine, state);
+    return tracker_evaluate(&tracker, tracker_get(&tracker, number), value);
+}
+
 void state_enter(const struct machine *machine, struct machine_state *state)
 {
     const struct register_map *map = machine->map;

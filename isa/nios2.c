@@ -506,6 +506,8 @@ static const struct register_map *registers(const struct target *target)
         .stack_pointer = SP,
         .frame_pointer = FP,
         .link = RA,
+        .first_argument = 4,
+        .argument_count = 4,
         .spare_link = 8,
         .preserved = REGISTERS(16, 23) | REGISTER(FP),
         .names = "zero at r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 "

@@ -208,6 +208,8 @@ static const struct register_map *registers(const struct target *target)
         .stack_pointer = SP,
         .frame_pointer = 31,
         .link = LR,
+        .first_argument = 3,
+        .argument_count = 8,
         .preserved = REGISTERS(14, 31),
         .names = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19 "
                  "r20 r21 r22 r23 r24 r25 r26 r27 r28 r29 r30 r31 lr",

@@ -114,6 +114,21 @@ static enum control classify_jump(struct scan *scan, struct value pointer)
     return CONTROL_JUMP;
 }
 
+static uint64_t as_address(const struct tracker *tracker, uint64_t number)
+{
+    return tracker->code->target->pointer_bytes == 8 ? number : (uint32_t)number;
+}
+
+static struct code_pointer origin_of(const struct tracker *tracker, struct value pointer)
+{
+    uint64_t target;
+    enum pointer_origin origin = tracker_evaluate(tracker, pointer, &target) ? POINTER_NULL
+                                 : pointer.kind == VALUE_TABLE_ENTRY         ? POINTER_FROM_ARRAY
+                                 : pointer.kind == VALUE_MEMBER              ? POINTER_FROM_OBJECT
+                                                                             : POINTER_UNKNOWN;
+    return (struct code_pointer){as_address(tracker, pointer.number), origin};
+}
+
 static struct call_site site_of(const struct tracker *tracker)
 {
     const struct transfer *transfer = &tracker->transfer;
@@ -130,15 +145,12 @@ static struct call_site site_of(const struct tracker *tracker)
         /* A null pointer is a weak reference that is tested first, even if code lies at 0. */
         site.guessed = tracker_evaluate(tracker, transfer->pointer, &site.target) && site.target;
         site.target = site.guessed ? site.target << tracker->isa->code_pointer_shift : 0;
-        if (!site.guessed)
+        if (!site.guessed) {
             site.kind = is_call ? CALL_INDIRECT : CALL_INDIRECT_TAIL;
-        if (transfer->pointer.kind == VALUE_TABLE_ENTRY)
-            site.table = transfer->pointer.number;
+            site.pointer = origin_of(tracker, transfer->pointer);
+        }
     }
-    if (tracker->code->target->pointer_bytes != 8) {
-        site.target = (uint32_t)site.target;
-        site.table = (uint32_t)site.table;
-    }
+    site.target = as_address(tracker, site.target);
     if (tracker->isa->odd_address_mode && site.target & 1) {
         site.target--;
         site.target_mode = tracker->isa->odd_address_mode;
@@ -151,7 +163,7 @@ static void emit(struct scan *scan, struct call_site *site)
     const struct tracker *tracker = &scan->tracker;
     if (!scan->calls || scan->waiting || site->address < scan->emit_from)
         return;
-    if ((site->guessed || site->table) && !scan->is_last_pass && !tracker->exact) {
+    if ((site->guessed || site->pointer.origin) && !scan->is_last_pass && !tracker->exact) {
         scan->waiting = true;
         scan->emit_from = site->address;
         return;

@@ -30,6 +30,11 @@ static bool moves_with_stack(struct value value)
     return is_on_stack(value) || value.kind == VALUE_ALIGNED_STACK;
 }
 
+static bool is_first_word(struct value value)
+{
+    return value.kind == VALUE_FIRST_WORD || values_equal(value, value_of_kind(VALUE_MEMBER));
+}
+
 /* No frame is as large as 2 GiB, so offsets are signed 32-bit numbers on every machine. */
 static struct value stack_offset(struct value base, uint64_t offset)
 {
@@ -77,6 +82,8 @@ struct value tracker_offset(const struct tracker *tracker, struct value base, ui
         return base;
     if (moves_with_stack(base))
         return stack_offset(base, offset);
+    if (is_first_word(base))
+        return (struct value){base.number + offset, VALUE_FIRST_WORD};
     if (base.kind == VALUE_INDEXED)
         return (struct value){base.number + offset, VALUE_INDEXED};
     return tracker_evaluate(tracker, base, &number) ? constant(number + offset) : unknown();
@@ -97,7 +104,11 @@ struct value tracker_load(const struct tracker *tracker, struct value base, uint
         return (struct value){base.number + offset, VALUE_TABLE_ENTRY};
     if (tracker_evaluate(tracker, base, &number))
         return (struct value){number + offset, VALUE_LOADED};
-    return tracker->follows_stack ? fetched() : unknown();
+    if (tracker->follows_stack)
+        return fetched();
+    if (is_first_word(base))
+        return (struct value){base.number + offset, VALUE_MEMBER};
+    return offset == 0 ? value_of_kind(VALUE_FIRST_WORD) : unknown();
 }
 
 struct value tracker_insert(const struct tracker *tracker, struct value value, uint64_t keep,

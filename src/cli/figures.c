@@ -34,8 +34,24 @@ void figures_init(struct figures *figures, struct run *run, const struct recordi
     }
 }
 
+struct error *figures_add_stack_usage(struct figures *figures, struct run *run)
+{
+    const struct arcs *arcs = &figures->costs.arcs;
+    struct call_pair *seen = NEW_ARRAY(struct call_pair, arcs->count);
+    struct stack_inputs inputs = {figures->options.calls_file, seen, 0};
+    for (size_t i = 0; i < arcs->count; i++)
+        if (arcs->items[i].origin != ORIGIN_STATIC)
+            seen[inputs.seen_count++] =
+                (struct call_pair){arcs->items[i].caller, arcs->items[i].callee};
+    struct error *error = stack_usage_init(&figures->stack_usage, run->image, run->calls, &inputs);
+    figures->context.stack_usage = &figures->stack_usage;
+    free(seen);
+    return error;
+}
+
 void figures_deinit(struct figures *figures)
 {
+    stack_usage_deinit(&figures->stack_usage);
     if (figures->context.graph)
         graph_deinit(&figures->graph);
     costs_deinit(&figures->costs);

@@ -99,6 +99,8 @@ unsigned run_needs(const struct run *run)
         needs |= run->export.reports[i]->needs;
     for (size_t i = 0; i < run->text.count; i++)
         needs |= run->text.reports[i]->needs;
+    if (run->wanted[REPORT_STACK_USAGE] && !run->options->no_profile)
+        needs |= NEEDS_COSTS;
     if (needs && run->options->report.by_line)
         needs |= NEEDS_ADDRESSES;
     /* Filters on arcs take effect in the graph. */

@@ -12,7 +12,10 @@ static struct error *analyse(struct run *run)
     progress_enter(&run->progress, "attributing calls and samples", 1, 1);
     figures_init(&run->figures, run, &run->recording, run_needs(run), &run->notices);
     const struct costs *costs = run->figures.context.costs;
-    return costs ? costs_check_task(costs, run->options->report.task) : NULL;
+    struct error *error = costs ? costs_check_task(costs, run->options->report.task) : NULL;
+    if (!error && run->wanted[REPORT_STACK_USAGE])
+        error = figures_add_stack_usage(&run->figures, run);
+    return error;
 }
 
 static void run_deinit(struct run *run)

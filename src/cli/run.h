@@ -16,6 +16,7 @@ struct destination {
 struct figures {
     struct costs costs;
     struct graph graph;
+    struct stack_usage stack_usage;
     struct report_options options;
     struct report_context context;
 };
@@ -58,6 +59,7 @@ MUST_CHECK struct error *run_load_profiles(struct run *run);
 /* figures.c */
 void figures_init(struct figures *figures, struct run *run, const struct recording *recording,
                   unsigned needs, struct notices *notices);
+MUST_CHECK struct error *figures_add_stack_usage(struct figures *figures, struct run *run);
 void figures_deinit(struct figures *figures);
 /* Fits the reports to a terminal, or with -1 to none. */
 void figures_fit_terminal(struct figures *figures, int terminal);

@@ -105,13 +105,26 @@ enum call_kind {
                    understood */
 };
 
+enum pointer_origin {
+    POINTER_UNKNOWN,
+    POINTER_NULL,       /* a weak reference that nothing defines */
+    POINTER_FROM_ARRAY, /* the one at `number`, by an unknown index */
+    POINTER_FROM_OBJECT /* at offset `number` in what the first word of some object points to */
+};
+
+/* Where the pointer of an indirect call or jump comes from. */
+struct code_pointer {
+    uint64_t number;
+    enum pointer_origin origin;
+};
+
 struct call_site {
     uint64_t address;        /* of the call instruction */
     uint64_t return_address; /* past any delay slot */
     uint64_t target;         /* unless indirect; without any mode bit */
     uint64_t global_pointer; /* what a stub at the target would find in that register, or 0 */
-    uint64_t table;          /* if indirect: the array that the pointer came from, or 0 */
-    uint32_t popped_bytes;   /* by a return, of its arguments */
+    struct code_pointer pointer;
+    uint32_t popped_bytes; /* by a return, of its arguments */
     enum call_kind kind;
     char target_mode; /* `odd_address_mode` if the target had that bit, or 0 */
     bool guessed;     /* from tracked constants: indirect unless the target is a function's entry */

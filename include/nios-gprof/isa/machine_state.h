@@ -11,6 +11,8 @@ enum value_kind {
     VALUE_INDEXED,       /* `number` plus something unknown */
     VALUE_TABLE_ENTRY,   /* a pointer loaded from the table at `number` */
     VALUE_COMPUTED,      /* a sum of unknowns: as a jump's target, a case of a switch */
+    VALUE_FIRST_WORD,    /* of some object, plus `number` */
+    VALUE_MEMBER,        /* the pointer at that address, as in a virtual table */
     VALUE_AT_ENTRY,      /* what register `number` held when the function began */
     VALUE_STACK,         /* the caller's stack pointer plus `number` */
     VALUE_MOVED_STACK,   /* `number` more than sp was after it last moved by an unknown amount */
@@ -83,6 +85,9 @@ void state_enter(const struct machine *machine, struct machine_state *state);
    after any delay slot. */
 struct execution state_execute(const struct machine *machine, struct machine_state *state,
                                const struct instruction *instruction);
+/* False unless the register holds a constant, or a word of memory that cannot change. */
+bool state_constant(const struct machine *machine, struct machine_state *state, unsigned number,
+                    uint64_t *value);
 /* Raises sp. */
 void state_release(const struct machine *machine, struct machine_state *state, int64_t bytes);
 /* Bytes below the caller's stack pointer; after an unbounded move, the least that they can be. */

@@ -21,7 +21,8 @@ struct register_map {
        a spare number from `count` on. */
     uint8_t link, pushed_bytes;
     uint8_t spare_link; /* where millicode, veneers and mcount keep a return address, or 0 */
-    uint64_t preserved; /* by a call */
+    uint8_t first_argument, argument_count; /* the registers that pass words to a callee */
+    uint64_t preserved;                     /* by a call */
     /* GDB's names, `count` of them, with spaces between and any other name after a slash. */
     const char *names;
     /* Per register, or NULL where the numbers are ours. GDB's is the place in the reply to `g`
@@ -69,6 +70,9 @@ struct exception_model {
     /* The most that the hardware pushes for one exception, without and with the state of the
        floating-point unit, once it has aligned the stack to `frame_alignment`. */
     uint16_t frame_bytes, float_frame_bytes, frame_alignment;
+    /* Where handlers have a stack of their own: what a kernel saves on a task's, below that frame.
+     */
+    uint16_t switch_bytes, float_switch_bytes;
 
     /* A register that gives the pc of the running core, and the bit that turns it on. */
     uint64_t pc_sample_address, pc_sample_enable_address;

@@ -9,7 +9,7 @@
    back to its own entry is not either. A stub makes no calls: they are its callers'. */
 struct static_call {
     uint64_t address, return_address;
-    uint64_t table; /* for the indirect kinds: the array that the pointer is read from, or 0 */
+    struct code_pointer pointer;
     /* The function behind any stubs; `image->indirect_child` for the indirect kinds, and
        `image->unknown` for a direct call to where no function is. */
     uint32_t callee;

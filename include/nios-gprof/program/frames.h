@@ -35,7 +35,7 @@ struct function_frame {
     /* Where it goes on if it runs off its end, or 0, and the depth then. */
     uint64_t runs_into;
     uint32_t depth_at_end;
-    bool returns_from_exception;
+    bool may_return, returns_from_exception;
     bool uses_float; /* has an instruction of the floating-point unit that an exception saves */
 };
 
@@ -55,5 +55,8 @@ struct function_frame frame_of_function(struct frame_index *index, uint32_t func
    is to a routine that only builds the caller's frame and is counted in that. */
 bool frame_depth_at_call(struct frame_index *index, const struct static_call *call,
                          uint32_t *depth);
+/* False unless the code fixes that argument, counted from 0, of the call at `address`. */
+bool frame_argument_at(struct frame_index *index, uint64_t address, unsigned argument,
+                       uint64_t *value);
 
 #endif

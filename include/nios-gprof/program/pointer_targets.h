@@ -9,5 +9,8 @@
    cannot be told. `recorded` is per function too. This reads the whole image. */
 bool *find_pointer_targets(const struct image *image, struct call_index *calls,
                            const bool *recorded);
+/* Per function, for the caller to free: whether the image stores or builds a proper pointer to it.
+   That has fewer coincidences than the above, and may miss one. */
+bool *find_taken_addresses(const struct image *image, struct call_index *calls);
 
 #endif

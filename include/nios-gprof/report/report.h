@@ -3,6 +3,7 @@
 #define NIOS_GPROF_REPORT_H
 
 #include "nios-gprof/base/output.h"
+#include "nios-gprof/program/depth.h"
 #include "nios-gprof/view/stacks.h"
 
 struct report_options {
@@ -40,6 +41,7 @@ struct report_context {
     const struct costs *costs;
     const struct selection *selection;
     const struct graph *graph;
+    const struct stack_usage *stack_usage; /* with --stack-usage */
     const struct report_options *options;
     struct notices *notices; /* those so far; a report may add to them */
 

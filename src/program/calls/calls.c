@@ -201,7 +201,7 @@ static void add_site(void *context, const struct call_site *site)
     else if (indirect && kind == CALL_TAIL)
         kind = CALL_INDIRECT_TAIL;
     *ARRAY_PUSH(&index->found) =
-        (struct static_call){site->address, site->return_address, site->table,
+        (struct static_call){site->address, site->return_address, site->pointer,
                              callee,        (uint8_t)kind,        site->guessed && !indirect};
 }
 

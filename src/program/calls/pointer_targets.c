@@ -19,6 +19,7 @@ struct search {
     struct call_index *calls;
     uint64_t lowest, code_size; /* of all extents */
     uint64_t address_mask;      /* without any mode bit */
+    bool is_strict;             /* pointers are aligned and whole, and have the right mode bit */
     bool *is_target;
     ARRAY(uint32_t) targets;
 
@@ -38,14 +39,19 @@ static void add_target(struct search *search, uint32_t function)
     *ARRAY_PUSH(&search->targets) = function;
 }
 
-static void try_address_in_code(struct search *search, uint64_t address)
+static void try_address_in_code(struct search *search, uint64_t pointer)
 {
     const struct image *image = search->image;
+    uint64_t address = pointer & search->address_mask;
     uint32_t index = image_extent_at(image, address);
     if (index == NO_INDEX || !image->extents[index].is_entry)
         return;
     const struct extent *extent = &image->extents[index];
     if (address - extent->start > image->isa->entry_slack || search->is_target[extent->function])
+        return;
+    if (search->is_strict &&
+        (pointer == 0 || (image->isa->odd_address_mode &&
+                          (pointer & 1) != (extent->mode == image->isa->odd_address_mode))))
         return;
     add_target(search, extent->function);
     add_target(search, call_index_destination(search->calls, extent->start));
@@ -53,8 +59,7 @@ static void try_address_in_code(struct search *search, uint64_t address)
 
 static inline void try_address(struct search *search, uint64_t address)
 {
-    address &= search->address_mask;
-    if (address - search->lowest < search->code_size)
+    if ((address & search->address_mask) - search->lowest < search->code_size)
         try_address_in_code(search, address);
 }
 
@@ -78,8 +83,13 @@ static void search_contents(struct search *search, const struct section *section
     unsigned shift = image->isa->code_pointer_shift, width = image->isa->code_pointer_bytes;
     if (width == 0)
         width = image->target.pointer_bytes;
-    for (uint64_t at = 0; at + width <= section->size; at++)
-        try_address(search, load_uint(section->bytes + at, width, big_endian) << shift);
+    unsigned step = search->is_strict && width > 2 ? width : 1;
+    for (uint64_t at = -section->address % step; at + width <= section->size; at += step)
+        if (!search->is_strict || !section->executable ||
+            image_extent_at(image, section->address + at) == NO_INDEX)
+            try_address(search, load_uint(section->bytes + at, width, big_endian) << shift);
+    if (search->is_strict)
+        return;
 
     /* Compact tables hold 32 bits: an address, or its distance from the entry. */
     for (uint64_t at = 0; !section->executable && at + 4 <= section->size; at += 4) {
@@ -93,7 +103,7 @@ static void try_number(struct search *search, uint64_t number)
 {
     const struct image *image = search->image;
     try_address(search, number << image->isa->code_pointer_shift);
-    if (image->memory.global_pointer)
+    if (image->memory.global_pointer && !search->is_strict)
         try_address(search, image->memory.global_pointer + number);
 }
 
@@ -107,7 +117,8 @@ static void keep_whole(void *context, uint64_t number)
 static void keep_piece(void *context, struct number_piece piece)
 {
     struct search *search = context;
-    *ARRAY_PUSH(&search->pieces) = piece;
+    if (!search->is_strict)
+        *ARRAY_PUSH(&search->pieces) = piece;
 }
 
 static void drop_repeats(struct search *search)
@@ -213,7 +224,7 @@ static void follow_unrecorded_targets(struct search *search, const bool *recorde
     }
 }
 
-static void search_image(struct search *search, const bool *recorded)
+static void search_image(struct search *search)
 {
     const struct image *image = search->image;
     search->lowest = image->extents[0].start;
@@ -225,11 +236,30 @@ static void search_image(struct search *search, const bool *recorded)
         const struct section *section = &image->sections[i];
         if (section->bytes && !lists_all_functions(section))
             search_contents(search, section);
-        if (section->bytes && section->executable)
+        if (section->bytes && section->executable && !search->is_strict)
             search_between_functions(search, section);
     }
     search_functions(search);
-    follow_unrecorded_targets(search, recorded);
+}
+
+static bool *finish_search(struct search *search)
+{
+    free(search->targets.items);
+    free(search->wholes.items);
+    free(search->pieces.items);
+    free(search->spans.items);
+    return search->is_target;
+}
+
+bool *find_taken_addresses(const struct image *image, struct call_index *calls)
+{
+    struct search search = {.image = image,
+                            .calls = calls,
+                            .is_strict = true,
+                            .is_target = NEW_ZEROED(bool, image->function_count)};
+    if (image->extent_count > 0)
+        search_image(&search);
+    return finish_search(&search);
 }
 
 bool *find_pointer_targets(const struct image *image, struct call_index *calls,
@@ -244,13 +274,11 @@ bool *find_pointer_targets(const struct image *image, struct call_index *calls,
         .gave_up = image->isa->misses_numbers || image->target.format != OBJECT_ELF ||
                    image->stripped || image->extent_count == 0,
     };
-    if (!search.gave_up)
-        search_image(&search, recorded);
+    if (!search.gave_up) {
+        search_image(&search);
+        follow_unrecorded_targets(&search, recorded);
+    }
     for (uint32_t i = 0; i < image->function_count; i++)
         search.is_target[i] |= search.gave_up || image->functions[i].extent == NO_INDEX;
-    free(search.targets.items);
-    free(search.wholes.items);
-    free(search.pieces.items);
-    free(search.spans.items);
-    return search.is_target;
+    return finish_search(&search);
 }

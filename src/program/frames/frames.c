@@ -35,7 +35,7 @@ void frame_index_destroy(struct frame_index *index)
         return;
     for (uint32_t i = 0; i < index->callees.image->function_count; i++) {
         if (index->functions[i].walk)
-            walk_deinit(index->functions[i].walk);
+            frame_walk_deinit(index->functions[i].walk);
         free(index->functions[i].walk);
         free(index->functions[i].calls.items);
     }
@@ -62,8 +62,9 @@ static const struct function_facts *facts_of(struct frame_index *index, uint32_t
     }
 
     struct walk walk;
-    walk_init(&walk, &index->callees, function);
+    frame_walk_init(&walk, &index->callees, function);
     facts->frame = walk.frame;
+    facts->frame.may_return = callee_of(&index->callees, function).may_return;
     for (size_t i = 0; i < walk.code.positions.count; i++) {
         const struct position *position = &walk.code.positions.items[i];
         /* The callee counts the return address, which a tail call leaves where it is. */
@@ -75,7 +76,7 @@ static const struct function_facts *facts_of(struct frame_index *index, uint32_t
             *ARRAY_PUSH(&facts->calls) = (struct call_depth){
                 position->instruction.address, (uint32_t)MIN(MAX(depth, 0), INT32_MAX)};
     }
-    walk_deinit(&walk);
+    frame_walk_deinit(&walk);
     return facts;
 }
 
@@ -211,7 +212,7 @@ static const struct walk *walk_of(struct frame_index *index, uint32_t function)
     if (*walk)
         return *walk;
     *walk = NEW_ZEROED(struct walk, 1);
-    walk_init(*walk, callees, function);
+    frame_walk_init(*walk, callees, function);
 
     /* Helpers run into one another, and only the last has a return. */
     struct machine_state state;
@@ -242,7 +243,7 @@ bool frame_rule_at(struct frame_index *index, uint64_t address, struct unwind_ru
     struct path path;
     const struct instruction *instruction = &positions[after - 1].instruction;
     rule->returns_from_exception = walk->frame.returns_from_exception;
-    if (!walk->pops_callers_frame && walk_path_to(walk, (uint32_t)after - 1, &path)) {
+    if (!walk->pops_callers_frame && frame_walk_path_to(walk, (uint32_t)after - 1, &path)) {
         /* A caller is in the middle of its call, whose condition held. */
         if (address == instruction->address || instruction->condition != path.condition)
             path_end_condition(&walk->code, &path);
@@ -252,4 +253,22 @@ bool frame_rule_at(struct frame_index *index, uint64_t address, struct unwind_ru
     bool is_in_call = address != instruction->address && instruction->control == CONTROL_CALL;
     return rule_from_exit(&index->callees,
                           is_in_call ? instruction_end(instruction) : instruction->address, rule);
+}
+
+bool frame_argument_at(struct frame_index *index, uint64_t address, unsigned argument,
+                       uint64_t *value)
+{
+    const struct machine *machine = &index->callees.machine;
+    uint32_t function = image_function_at(index->callees.image, address);
+    if (!has_code(index->callees.image, function) || argument >= machine->map->argument_count)
+        return false;
+    const struct walk *walk = walk_of(index, function);
+    uint32_t at = position_at(&walk->code, address);
+    struct path path;
+    if (at == NO_INDEX || !frame_walk_path_to(walk, at, &path))
+        return false;
+    if (walk->code.positions.items[at].instruction.delay_slot_bytes &&
+        at + 1 < walk->code.positions.count)
+        state_execute(machine, &path.state, &walk->code.positions.items[at + 1].instruction);
+    return state_constant(machine, &path.state, machine->map->first_argument + argument, value);
 }

@@ -205,7 +205,7 @@ static void settle(struct walk *walk)
     }
 }
 
-bool walk_path_to(const struct walk *walk, uint32_t at, struct path *path)
+bool frame_walk_path_to(const struct walk *walk, uint32_t at, struct path *path)
 {
     const struct position *positions = walk->code.positions.items;
     uint32_t start = at;
@@ -316,7 +316,7 @@ static void start_unreached(struct walk *walk, uint32_t at)
     struct path path;
     struct step step;
     bool is_sure =
-        origin.at != NO_INDEX && !origin.is_ambiguous && walk_path_to(walk, origin.at, &path);
+        origin.at != NO_INDEX && !origin.is_ambiguous && frame_walk_path_to(walk, origin.at, &path);
     if (is_sure) {
         path_step(&walk->code, &path, &step);
     } else {
@@ -363,7 +363,7 @@ static void walk_once(struct walk *walk, uint32_t entry)
     }
 }
 
-void walk_init(struct walk *walk, struct callees *callees, uint32_t function)
+void frame_walk_init(struct walk *walk, struct callees *callees, uint32_t function)
 {
     *walk = (struct walk){0};
     function_code_init(&walk->code, callees, function);
@@ -382,7 +382,7 @@ void walk_init(struct walk *walk, struct callees *callees, uint32_t function)
     }
 }
 
-void walk_deinit(struct walk *walk)
+void frame_walk_deinit(struct walk *walk)
 {
     free(walk->code.positions.items);
     free(walk->joins.items);

@@ -29,10 +29,10 @@ struct walk {
 };
 
 /* The function must have code. */
-void walk_init(struct walk *walk, struct callees *callees, uint32_t function);
-void walk_deinit(struct walk *walk);
+void frame_walk_init(struct walk *walk, struct callees *callees, uint32_t function);
+void frame_walk_deinit(struct walk *walk);
 /* Leaves `path` just before the instruction, or before the transfer whose delay slot it is. False
    if the state there is only a guess. */
-bool walk_path_to(const struct walk *walk, uint32_t at, struct path *path);
+bool frame_walk_path_to(const struct walk *walk, uint32_t at, struct path *path);
 
 #endif

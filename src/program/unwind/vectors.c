@@ -4,14 +4,7 @@
 #include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/text.h"
 
-enum {
-    VECTOR_BYTES = 4,
-    TABLE_ALIGNMENT = 128,
-    SYSTEM_VECTORS = 16,
-    MOST_VECTORS = 512,
-    /* Vendors keep checksums, sizes and pointers to data in these. */
-    RESERVED_VECTORS = 1 << 7 | 1 << 8 | 1 << 9 | 1 << 10 | 1 << 13,
-};
+enum { VECTOR_BYTES = 4 };
 
 static bool read_vector(const struct image *image, uint64_t table, uint32_t index, uint64_t *value)
 {
@@ -41,17 +34,19 @@ static bool points_to_code(const struct image *image, uint64_t vector)
 /* 0 if there is no table at `address`. */
 static uint32_t count_vectors(const struct image *image, uint64_t address)
 {
+    const struct exception_model *model = image->isa->exceptions;
     uint64_t stack, vector;
     if (!read_vector(image, address, 0, &stack) || stack == 0 || stack % VECTOR_BYTES != 0 ||
         !read_vector(image, address, VECTOR_RESET, &vector) || !points_to_code(image, vector))
         return 0;
     uint32_t count = VECTOR_RESET + 1;
-    for (uint32_t i = count; i < MOST_VECTORS && read_vector(image, address, i, &vector); i++) {
+    for (uint32_t i = count; i < model->max_vectors && read_vector(image, address, i, &vector);
+         i++) {
         if (image_function_entered_at(image, address + (uint64_t)i * VECTOR_BYTES) != NO_INDEX)
             break;
         if (points_to_code(image, vector))
             count = i + 1;
-        else if (vector != 0 && !(i < SYSTEM_VECTORS && (RESERVED_VECTORS >> i & 1)))
+        else if (vector != 0 && !(i < model->first_interrupt && (model->reserved_vectors >> i & 1)))
             break;
     }
     return count;
@@ -60,17 +55,19 @@ static uint32_t count_vectors(const struct image *image, uint64_t address)
 struct vector_table vector_table_find(const struct image *image)
 {
     struct vector_table best = {0};
-    if (!image->isa || !image->isa->odd_address_mode)
+    const struct exception_model *model = image->isa ? image->isa->exceptions : NULL;
+    if (!model || model->max_vectors == 0)
         return best;
     for (size_t i = 0; i < image->section_count; i++) {
         const struct section *section = &image->sections[i];
         /* A boot loader's header may come first. */
         for (uint64_t offset = 0; section->bytes && offset < section->size;
-             offset += TABLE_ALIGNMENT - (section->address + offset) % TABLE_ALIGNMENT) {
+             offset +=
+             model->vector_alignment - (section->address + offset) % model->vector_alignment) {
             uint64_t address = section->address + offset;
             uint32_t count = count_vectors(image, address);
-            if (count > best.count && (offset == 0 || count >= SYSTEM_VECTORS) &&
-                best.count < SYSTEM_VECTORS)
+            if (count > best.count && (offset == 0 || count >= model->first_interrupt) &&
+                best.count < model->first_interrupt)
                 best = (struct vector_table){address, count, 0};
         }
     }

@@ -1,0 +1,227 @@
+#include "src/program/depth/listed_calls.h"
+
+#include "nios-gprof/base/input.h"
+#include "nios-gprof/base/text.h"
+
+#include <strings.h>
+
+enum { MAX_FILE_BYTES = 64 << 20 };
+
+struct name {
+    const char *text;
+    size_t length;
+    uint32_t function;
+};
+
+struct functions {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+struct reader {
+    struct call_graph *graph;
+    const char *path;
+    size_t line;
+    ARRAY(struct name) names;
+    struct index_table by_name;
+    struct functions callers, callees;
+    bool *is_listed; /* per function, as the caller of a pointer call */
+};
+
+static void add_name(struct reader *reader, const char *text, size_t length, uint32_t function)
+{
+    struct index_probe probe = index_table_probe(&reader->by_name, hash_bytes(text, length));
+    while (index_probe_next(&probe) != NO_INDEX)
+        continue;
+    index_probe_add(&probe, (uint32_t)reader->names.count);
+    *ARRAY_PUSH(&reader->names) = (struct name){text, length, function};
+}
+
+/* A plain name also stands for the compiler's clones, whose suffixes change from build to build. */
+static void index_names(struct reader *reader)
+{
+    const struct image *image = reader->graph->image;
+    for (uint32_t i = 0; i < image->unknown; i++) {
+        const char *symbol = image->functions[i].symbol, *name = image_name(image, i);
+        add_name(reader, symbol, strlen(symbol), i);
+        if (strcmp(name, symbol) != 0)
+            add_name(reader, name, strlen(name), i);
+        if (image_plain_length(symbol) < strlen(symbol))
+            add_name(reader, symbol, image_plain_length(symbol), i);
+    }
+    for (size_t i = 0; i < image->alias_count; i++)
+        add_name(reader, image->aliases[i].symbol, strlen(image->aliases[i].symbol),
+                 image->aliases[i].function);
+}
+
+PRINTF_LIKE(2) static struct error *stale(const struct reader *reader, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *raw = text_format_list(format, arguments), *cause = text_printable(raw);
+    va_end(arguments);
+    struct error *error = error_create("%s:%zu: %s", reader->path, reader->line, cause);
+    free(raw);
+    free(cause);
+    return error_with_hint(
+        error, "each line is a function that calls through a pointer, a tab, and a function that "
+               "it may reach; --stack-usage without --calls lists those calls");
+}
+
+static struct error *find_functions(struct reader *reader, const char *text,
+                                    struct functions *found)
+{
+    size_t length = strlen(text);
+    struct index_probe probe = index_table_probe(&reader->by_name, hash_bytes(text, length));
+    for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;) {
+        const struct name *name = &reader->names.items[i];
+        if (name->length == length && memcmp(name->text, text, length) == 0)
+            *ARRAY_PUSH(found) = name->function;
+    }
+    return found->count
+               ? NULL
+               : stale(reader, "%s has no function named %.200s", reader->graph->image->path, text);
+}
+
+/* Edges that were added since the graph was indexed do not count. */
+static bool has_edge(const struct call_graph *graph, struct call_pair pair)
+{
+    for (uint32_t i = graph->first_edge[pair.caller]; i < graph->first_edge[pair.caller + 1]; i++)
+        if (graph->edges.items[i].callee == pair.callee)
+            return true;
+    return false;
+}
+
+/* Some calls are no edges: those to a frame helper, and those that no path reaches. */
+static bool has_call(const struct call_graph *graph, struct call_pair pair)
+{
+    const struct image *image = graph->image;
+    for (uint32_t extent = image->functions[pair.caller].extent; extent != NO_INDEX;
+         extent = image->extents[extent].next) {
+        struct static_calls made = call_index_of_extent(graph->calls, extent);
+        for (size_t i = 0; i < made.count; i++)
+            if (made.items[i].callee == pair.callee)
+                return true;
+    }
+    return has_edge(graph, pair);
+}
+
+/* False if the caller has no open call. `callee` may be NO_INDEX, for none. */
+static bool add_to_open_calls(struct call_graph *graph, struct call_pair pair)
+{
+    bool added = false;
+    for (uint32_t i = graph->first_pointer_call[pair.caller];
+         i < graph->first_pointer_call[pair.caller + 1]; i++) {
+        const struct pointer_call *call = &graph->pointer_calls.items[i];
+        added |= !call->is_settled;
+        if (!call->is_settled && pair.callee != NO_INDEX)
+            call_graph_add_target(graph, call, pair.callee);
+    }
+    return added;
+}
+
+/* The rows of --dump-arcs hold the direct calls too. */
+static bool is_only_direct(const struct call_graph *graph, struct call_pair pair)
+{
+    return pair.callee != NO_INDEX && !graph->is_taken[pair.callee] && has_call(graph, pair);
+}
+
+static struct error *add_line(struct reader *reader, const char *caller, const char *callee)
+{
+    struct call_graph *graph = reader->graph;
+    reader->callers.count = reader->callees.count = 0;
+    struct error *error = find_functions(reader, caller, &reader->callers);
+    if (strcmp(callee, "-") == 0)
+        *ARRAY_PUSH(&reader->callees) = NO_INDEX;
+    else if (!error)
+        error = find_functions(reader, callee, &reader->callees);
+    if (error)
+        return error;
+
+    bool fits = false;
+    for (size_t i = 0; i < reader->callers.count; i++)
+        for (size_t j = 0; j < reader->callees.count; j++) {
+            struct call_pair pair = {reader->callers.items[i], reader->callees.items[j]};
+            bool added = !is_only_direct(graph, pair) && add_to_open_calls(graph, pair);
+            reader->is_listed[pair.caller] |= added;
+            fits |= added || has_call(graph, pair);
+        }
+    return fits ? NULL
+                : stale(reader, "%.200s has no call through a pointer that could reach %.200s",
+                        caller, callee);
+}
+
+/* Cuts off the next column. Names may hold spaces, so those separate only where no tab does. */
+static char *take_column(char **rest, const char *separators)
+{
+    char *column = *rest + strspn(*rest, " \t"), *end = column + strcspn(column, separators);
+    *rest = end + (*end != '\0');
+    while (end > column && end[-1] == ' ')
+        end--;
+    *end = '\0';
+    return column;
+}
+
+static struct error *read_lines(struct reader *reader, char *text)
+{
+    struct error *error = NULL;
+    for (char *line; !error && (line = text_take_line(&text));) {
+        reader->line++;
+        if (*line == '\0' || *line == '#')
+            continue;
+        const char *separators = strchr(line, '\t') ? "\t" : " ";
+        char *caller = take_column(&line, separators), *callee = take_column(&line, separators);
+        bool is_header = strcasecmp(caller, "caller") == 0 && strcasecmp(callee, "callee") == 0;
+        if (*callee == '\0')
+            error = stale(reader, "the line has one column, not a caller and a callee");
+        else if (!is_header && *caller != '<' && *callee != '<')
+            error = add_line(reader, caller, callee);
+    }
+    return error;
+}
+
+struct error *add_listed_calls(struct call_graph *graph, const char *path)
+{
+    char *text;
+    struct error *error = input_read_text(path, MAX_FILE_BYTES, &text);
+    if (error)
+        return error;
+    struct reader reader = {
+        .graph = graph, .path = path, .is_listed = NEW_ZEROED(bool, graph->image->function_count)};
+    index_names(&reader);
+    error = read_lines(&reader, text);
+    for (size_t i = 0; i < graph->pointer_calls.count; i++)
+        graph->pointer_calls.items[i].is_settled |=
+            reader.is_listed[graph->pointer_calls.items[i].caller];
+    call_graph_index(graph);
+
+    free(reader.names.items);
+    index_table_deinit(&reader.by_name);
+    free(reader.callers.items);
+    free(reader.callees.items);
+    free(reader.is_listed);
+    free(text);
+    return error;
+}
+
+void add_seen_calls(struct call_graph *graph, const struct call_pair *seen, size_t count,
+                    struct stack_usage *usage)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct call_pair pair = seen[i];
+        uint32_t first = graph->first_pointer_call[pair.caller],
+                 end = graph->first_pointer_call[pair.caller + 1];
+        if (first == end || pair.callee >= graph->image->unknown || is_only_direct(graph, pair))
+            continue;
+        bool added = add_to_open_calls(graph, pair);
+        /* A list that lacks a call that was made settles nothing. */
+        if (!added && !has_call(graph, pair) && graph->is_taken[pair.callee]) {
+            for (uint32_t j = first; j < end; j++)
+                graph->pointer_calls.items[j].is_settled = false;
+            added = add_to_open_calls(graph, pair);
+        }
+        if (added)
+            *ARRAY_PUSH(&usage->seen) = pair;
+    }
+    call_graph_index(graph);
+}
