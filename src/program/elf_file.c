@@ -16,7 +16,7 @@ struct elf_file {
     struct input separate; /* of a debug file; the image's own bytes belong to its state */
 };
 
-enum section_role { ROLE_NONE, ROLE_DATA, ROLE_CODE, ROLE_DESCRIPTORS };
+enum section_role { ROLE_NONE, ROLE_STUBS, ROLE_DATA, ROLE_CODE, ROLE_DESCRIPTORS };
 
 struct section_facts {
     const char *name;
@@ -130,8 +130,10 @@ static enum section_role role_of(Elf *elf, const GElf_Shdr *header)
     const char *name = section_name(elf, header);
     bool holds_stubs =
         text_starts_with(name, ".plt") || text_starts_with(name, ".iplt") || strstr(name, ".stubs");
-    if (!(header->sh_flags & SHF_ALLOC) || holds_stubs)
+    if (!(header->sh_flags & SHF_ALLOC))
         return ROLE_NONE;
+    if (holds_stubs)
+        return ROLE_STUBS;
     if (strcmp(name, ".opd") == 0)
         return ROLE_DESCRIPTORS;
     return header->sh_flags & SHF_EXECINSTR ? ROLE_CODE : ROLE_DATA;
@@ -181,11 +183,17 @@ static const char *symbol_name(const struct symbol_table *table, const GElf_Sym 
                : "";
 }
 
+/* Not a plain number, an offset into debug information or the end of its section. */
+static bool is_in_memory(const GElf_Sym *entry, const struct section_facts *section)
+{
+    return section && section->role != ROLE_NONE &&
+           entry->st_value - section->address < section->size;
+}
+
 static enum symbol_kind kind_of(const GElf_Sym *entry, const struct section_facts *section)
 {
     unsigned type = GELF_ST_TYPE(entry->st_info);
-    if (!section || section->role == ROLE_NONE ||
-        entry->st_value - section->address >= section->size)
+    if (!is_in_memory(entry, section) || section->role == ROLE_STUBS)
         return SYMBOL_OTHER;
     /* Old toolchains give the functions of a second instruction set a type of their own. */
     if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_LOPROC)
@@ -231,6 +239,9 @@ static void read_symbol_table(struct image *image, Elf *elf, const struct symbol
         if (entry.st_shndx != SHN_XINDEX)
             index = entry.st_shndx < SHN_LORESERVE ? entry.st_shndx : NO_INDEX;
         const struct section_facts *section = index < section_count ? &sections[index] : NULL;
+        /* Its value would pass for an address in the code, and hide what follows as data. */
+        if (symbol_is_mode_mark(name) && !is_in_memory(&entry, section))
+            continue;
         struct symbol symbol = {
             .address = entry.st_value,
             .size = entry.st_size,
@@ -245,7 +256,7 @@ static void read_symbol_table(struct image *image, Elf *elf, const struct symbol
             symbol.absolute = ABSOLUTE_FUNCTION;
         else if (entry.st_shndx == SHN_ABS && type == STT_NOTYPE && binding != STB_LOCAL)
             symbol.absolute = ABSOLUTE_UNTYPED;
-        symbol.is_data = section && section->role != ROLE_NONE &&
+        symbol.is_data = is_in_memory(&entry, section) &&
                          (type == STT_OBJECT || (type == STT_NOTYPE && section->role == ROLE_DATA));
         symbol.looks_like_code = section && binding != STB_LOCAL && type == STT_NOTYPE &&
                                  (binding == STB_WEAK || section->role == ROLE_CODE);

@@ -48,6 +48,18 @@ class Labels(Case):
         elf.section(".TI.section.flags", 0, "")
         self.assertEqual(self.seconds(elf, samples), {"static_function": 3, "add": 28})
 
+    def test_mapping_symbols_outside_memory_hide_no_code(self):
+        elf = harness.Elf(harness.EM_RISCV, base=0x10)
+        elf.function("main", jal(0x10, 0x20) + jal(0x14, 0x24) + jal(0x18, 0x28) + bytes(4))
+        for name in "abc":
+            elf.function(name, b"\x67\x80\0\0")
+        elf.symbol("$d.1", 0x18, binding="local", absolute=True)
+        elf.section(".debug_frame", 0, "")
+        elf.emit(64)
+        elf.symbol("$d", 0x14, binding="local")
+        self.assertEqual(set(self.arcs("--no-profile", self.write("image", elf))),
+                         {("main", name) for name in "abc"})
+
     def test_veneers_to_mcount_are_the_profilers(self):
         elf = harness.Elf(harness.EM_ARM)
         names = ("____gnu_mcount_nc_veneer", "__Thumbv6MABSLongThunk___gnu_mcount_nc",

@@ -6,8 +6,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-/* $a, $t, $x and $d, which may carry a suffix. */
-static bool is_mapping_symbol(const char *name)
+bool symbol_is_mode_mark(const char *name)
 {
     return name[0] == '$' && islower((unsigned char)name[1]) &&
            (name[2] == '\0' || name[2] == '.' || name[1] == 'x');
@@ -82,7 +81,7 @@ void symbols_add(struct image *image, struct symbol symbol)
     struct image_state *state = image->state;
     if (symbol.name[0] == '\0')
         return;
-    if (symbol.kind != SYMBOL_FUNCTION && is_mapping_symbol(symbol.name)) {
+    if (symbol.kind != SYMBOL_FUNCTION && symbol_is_mode_mark(symbol.name)) {
         *ARRAY_PUSH(&state->marks) = (struct mode_mark){symbol.address, symbol.name[1]};
         return;
     }

@@ -6,6 +6,8 @@
 
 /* Files one symbol of a linked image, sorting out mode marks, data and linker markers. */
 void symbols_add(struct image *image, struct symbol symbol);
+/* The mapping symbols $a, $t, $x and $d, which may carry a suffix. */
+bool symbol_is_mode_mark(const char *name);
 /* Whether an untyped symbol of this name is a compiler's or linker's mark, and no routine. */
 bool symbol_is_marker(const char *name);
 /* Moves an odd address's lowest bit into the mode, on a machine where it is one. */
