@@ -102,13 +102,14 @@ static struct error *check_outcome(struct reading *reading)
     tell_what_was_used(reading);
     if (reading->damage_count == 0)
         return NULL;
-    if (recording->histograms.count + recording->arcs.count + recording->blocks.count == 0)
+    bool has_times = recording->histograms.count + recording->stacks.frames.count > 0;
+    if (!has_times && recording->arcs.count + recording->blocks.count == 0)
         return error_with_hint(error_create("%s: no part of the profile is provably intact", name),
                                "capture the profile again");
     recording->calls_incomplete = true;
     notice_add(reading->notices, "%s: only the intact parts were salvaged, so %s", name,
-               recording->histograms.count == 0 ? "there are no times, and calls may be missing"
-                                                : "times and calls are lower bounds");
+               !has_times ? "there are no times, and calls may be missing"
+                          : "times and calls are lower bounds");
     return NULL;
 }
 

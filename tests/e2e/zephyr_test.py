@@ -3,7 +3,7 @@ import firmware
 import harness
 
 CODE = {"main": "call walk; call wrapper; call leaf; ret", "wrapper": "nop; jmp leaf",
-        "walk": "nop; call walk; call leaf; ret", "leaf": "nop; nop; ret"}
+        "walk": "nop; call walk; call leaf; ret", "leaf": "nop;" * 12 + "ret"}
 
 
 class Zephyr(harness.TestCase):
@@ -52,10 +52,14 @@ class Zephyr(harness.TestCase):
 
     def test_another_build_is_refused(self):
         self.write("image", firmware.Program({**CODE, "main": "nop; " + CODE["main"]}).elf)
-        self.assertIn("another build", self.refusal("image", self.write("log", "\n".join(self.lines))))
+        leaf, back = self.stacks[0]
+        words = "".join(f"{2:016x}\n{leaf + i:016x}\n{back:016x}\n" for i in range(10))
+        self.write("log", "Perf buf length 30\n" + words)
+        self.assertIn("another build", self.refusal("image", "log"))
 
     def test_default_reports_and_saving(self):
-        report = self.run_program("--save=kept", "image", self.write("log", "\n".join(self.lines)))
+        self.write("log", "\n".join(self.lines))
+        report = self.run_program("--save=kept", "image", "log")
         self.assertEqual(report.stdout, self.run_program("--top", "--tree", "image", "log").stdout)
         self.assertEqual(report.stdout, self.run_program("image", "kept").stdout)
 

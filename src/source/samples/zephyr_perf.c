@@ -20,7 +20,7 @@ struct sampling {
     const struct read_options *options;
     struct unwinder *unwinder;
     struct vector_table vectors;
-    uint64_t samples, with_callers, with_true_caller, in_code;
+    uint64_t stacks, with_callers, with_true_caller, in_code; /* counting equal ones once */
 };
 
 static bool announces_buffer(struct line line, uint64_t *length)
@@ -54,9 +54,12 @@ static void add_sample(struct sampling *sampling, struct stack_table *stacks, ui
         addresses[i] -= sampling->options->load_offset;
     uint64_t pc = code_address(image, addresses[0]);
     struct call_stack stack = unwind_listed(sampling->unwinder, pc, addresses + 1, depth - 1);
-    sampled_stack_add(stacks, image, &sampling->vectors, &stack, (struct sample_context){0}, 1);
+    uint32_t frame =
+        sampled_stack_add(stacks, image, &sampling->vectors, &stack, (struct sample_context){0}, 1);
     stacks->has_callers |= depth > 1;
-    sampling->samples++;
+    if (stacks->frames.items[frame].samples > 1)
+        return;
+    sampling->stacks++;
     sampling->in_code += image_function_at(image, pc) != image->unknown;
     sampling->with_callers += depth > 1 && image->isa;
     sampling->with_true_caller += stack.depth > 1;
@@ -86,15 +89,15 @@ static size_t add_samples(struct sampling *sampling, struct perf_buffer *buffer,
 static struct error *check_image(const struct reading *reading, const struct sampling *sampling,
                                  uint32_t line)
 {
-    bool misses_code = 2 * sampling->in_code < sampling->samples;
+    bool misses_code = 2 * sampling->in_code < sampling->stacks;
     bool misses_calls = 4 * sampling->with_true_caller < sampling->with_callers;
-    if (sampling->samples < FEWEST_TO_JUDGE || reading->options->force ||
+    if (sampling->stacks < FEWEST_TO_JUDGE || reading->options->force ||
         !(misses_code || misses_calls))
         return NULL;
     return error_with_hint(
         error_create("%s:%" PRIu32 ": the samples are of another build: of %" PRIu64
-                     ", only %" PRIu64 " %s %s",
-                     reading->input->name, line, sampling->samples,
+                     " stacks, only %" PRIu64 " %s %s",
+                     reading->input->name, line, sampling->stacks,
                      misses_code ? sampling->in_code : sampling->with_true_caller,
                      misses_code ? "lie in the code of" : "return to a call in",
                      reading->options->image->path),
