@@ -234,6 +234,10 @@ void write_call_graph(struct output *output, struct entries *entries)
                                   .self_width = COLUMN_WIDTH + extra,
                                   .children_width =
                                       extra + (traditional ? DESCENDANTS_WIDTH : COLUMN_WIDTH)};
+    /* The index will need these names anyway, and they are quickest to make in order. */
+    for (uint32_t function = 0; function < graph->function_count; function++)
+        if (graph->nodes[function].calls > 0)
+            entries_cite(entries, function);
     put_headings(&writer);
     for (size_t i = 0; i < entries->by_number.count; i++) {
         uint32_t entry = entries->by_number.items[i];

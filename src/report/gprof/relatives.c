@@ -4,7 +4,8 @@
 
 static uint64_t cost_key(const struct graph *graph, const struct arc *arc, struct arc_time time)
 {
-    if (graph_group(graph, arc->caller) == graph_group(graph, arc->callee))
+    if (time.self + time.children == 0 &&
+        graph_group(graph, arc->caller) == graph_group(graph, arc->callee))
         return arc->caller == arc->callee ? SELF_CALL : WITHIN_CYCLE;
     return CARRIES_TIME + time_key(time.self + time.children);
 }
