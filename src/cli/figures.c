@@ -15,6 +15,7 @@ void figures_init(struct figures *figures, struct run *run, const struct recordi
         .options = &figures->options,
         .notices = notices,
         .with_flat = run->wanted[REPORT_FLAT],
+        .with_size = run->wanted[REPORT_SIZE],
         .with_graph = run->wanted[REPORT_GRAPH],
     };
     if (!needs)

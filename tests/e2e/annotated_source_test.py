@@ -87,6 +87,53 @@ class AnnotatedSourceTest(harness.TestCase):
         os.mkfifo(self.folder / "fw.c")
         self.assertIn("cannot find", self.run_program("-A").stderr)
 
+    def test_samples_alone_cannot_show_that_a_line_never_ran(self):
+        self.write("fw.c", SOURCE)
+        program = program_of("fw.c")
+        program.arcs.clear()
+        program.install(self)
+        for options in ([], ["-l", "-x"]):
+            listing = self.listing("-I.", *options)
+            self.assertRegex(listing, r"297 .*\tspin")
+            self.assertNotRegex(listing, "#####|executed")
+
+    def test_figures_from_a_split_bin_are_marked(self):
+        self.write("fw.c", SOURCE)
+        program_of("fw.c").sample("main", 100).install(self, width=32)
+        run = self.run_program("-A", "-I.")
+        self.assertRegex(run.stdout, r"150~ .*\{\n +150~ .*spin")
+        self.assertIn("lines marked ~", run.stderr)
+        self.assertEqual([name[-1] for name in self.flat("-l")], ["~"] * 4)
+        program_of("fw.c").install(self, width=16)
+        self.assertNotIn("~", self.listing("-I.", "-b", "-l", "-p"))
+
+    def test_an_edited_file_is_not_shown(self):
+        program_of("fw.c").install(self)
+        self.write("fw.c", "/* new */\n\n  // lines\n" + SOURCE)
+        for report in ("-A", "--disassemble"):
+            run = self.run_program(report, "-I.")
+            self.assertRegex(run.stderr, "fw.c:2: .*changed since the build")
+            self.assertNotRegex(run.stdout, "lines|int work")
+
+    def test_a_newer_file_gets_a_notice_and_less_trust(self):
+        program_of("fw.c").install(self)
+        self.write("fw.c", SOURCE.replace("\tspin();", ""))
+        self.assertEqual(self.run_program("-A", "-I.").stderr, "")
+        os.utime(self.folder / "a.out", (0, 0))
+        self.assertIn("fw.c:3: ", self.run_program("-A", "-I.").stderr)
+        self.write("fw.c", SOURCE.replace("\tspin", "/* hot */ spin"))
+        run = self.run_program("-A", "-I.")
+        self.assertIn("fw.c is newer than a.out", run.stderr)
+        self.assertIn("spin", run.stdout)
+
+    def test_the_source_is_never_overwritten(self):
+        program_of("fw.c").install(self)
+        source = self.write("fw.c", SOURCE)
+        (self.folder / "fw.c-ann").symlink_to(source)
+        for options in (["-A", "-o", "fw.c"], ["--disassemble", "-o", "fw.c-ann"], ["-A", "-y"]):
+            self.assertIn("will not overwrite an input", self.refusal("-I.", *options))
+        self.assertEqual(source.read_text(), SOURCE)
+
     def test_an_image_without_lines_says_so(self):
         program_of(None).install(self)
         self.assertIn("build it with -g", self.run_program("-A").stderr)

@@ -82,6 +82,34 @@ class Samples(firmware.TestCase):
             with self.subTest(words):
                 self.assertRegex(self.notices(histograms, arcs), words)
 
+    def test_the_share_that_was_split_by_size_is_stated(self):
+        histogram = self.histogram({"hot": 300, "other": 700}, width=32)
+        self.assertIn("30% of the samples fell in bins that", self.notices([histogram], []))
+        self.assertEqual(self.notices([histogram], [self.call]), "")
+
+    def test_an_offset_is_advised_only_where_one_could_help(self):
+        def advice(samples):
+            files = self.files(self.elf, [harness.histogram(0x1000, 0x9100, samples)])
+            notices = self.run_program("--force", *files).stderr
+            self.assertIn("outside every function", notices)
+            return "if the image ran at another address" in notices
+        self.assertTrue(advice({0x9000: 500, 0x9040: 500}))
+        self.assertFalse(advice({0x1000: 500, 0x9040: 500}))
+        self.assertFalse(advice({0x5000: 500, 0x9040: 500}))
+
+    def test_missing_calls_are_blamed_on_the_right_cause(self):
+        self.assertIn("link line", self.notices([self.histogram({"hot": 900})], []))
+        program = Program({"hot": "pg; nop; ret", "plain": "nop;" * 15 + "ret"})
+        for name, words in (("hot", "hot ran and calls mcount"), ("plain", "was not compiled")):
+            files = self.files(program.elf, [program.histogram({program.entry[name] + 4: 900})])
+            self.assertIn(words, self.run_program(*files).stderr)
+
+    def test_wide_bins_that_overlap_keep_their_samples(self):
+        histograms = [harness.histogram(0x1000, 0x1080 + i, {0x1000: 16}, width=128 + i)
+                      for i in range(0, 200, 4)]
+        self.assertEqual(self.seconds(*self.files(self.elf, histograms)),
+                         {"main": 2, "hot": 0.5, "idle": 1.5, "other": 4})
+
     def test_stripped_image(self):
         histogram = self.histogram({"hot": 900})
         self.elf.symbols.clear()

@@ -19,6 +19,11 @@ static inline uint64_t bytes_in_all(const struct byte_counts *bytes)
 
 enum size_kind { SIZE_FUNCTION, SIZE_OBJECT, SIZE_UNNAMED };
 
+static inline const char *size_kind_name(enum size_kind kind)
+{
+    return kind == SIZE_FUNCTION ? "function" : kind == SIZE_OBJECT ? "object" : "unnamed";
+}
+
 struct size_symbol {
     struct byte_counts bytes;
     char *name; /* printable; "<no symbol in .text>" for all of a section's unnamed bytes */

@@ -48,8 +48,15 @@ struct report_context {
     bool follows_report; /* an earlier report went to the same output, so a page break is due */
     bool with_graph;     /* the call graph is among the reports */
     bool with_flat;      /* the flat profile is */
+    bool with_size;      /* --size was given, so an export has the sizes too */
     bool over_budget;    /* set by a report to make the exit status 2 */
 };
+
+/* What comes from the image is as true of the functions that never ran. */
+static inline bool exports_unused(const struct report_context *context)
+{
+    return context->options->show_unused || context->with_size;
+}
 
 enum report_need {
     NEEDS_COSTS = 1 << 0,     /* and the image and the selection */

@@ -1,4 +1,5 @@
 /* The flat profile as CSV (RFC 4180, with bare line feeds). */
+#include "nios-gprof/program/sizes.h"
 #include "nios-gprof/report/report.h"
 #include "nios-gprof/view/function_table.h"
 
@@ -75,21 +76,75 @@ static void put_row(struct output *output, const struct function_table *table,
     put_char(output, ',');
     put_text(output, costs->unit);
     put_place(output, table, row);
-    put_char(output, '\n');
+}
+
+/* A function that takes no room has no symbol. */
+static void put_size(struct output *output, const struct sizes *sizes,
+                     const struct size_symbol *symbol)
+{
+    struct byte_counts bytes = symbol ? symbol->bytes : (struct byte_counts){0};
+    put_format(output, ",%s,", size_kind_name(symbol ? symbol->kind : SIZE_FUNCTION));
+    put_text(output, symbol ? sizes->sections.items[symbol->section].name : "");
+    put_count(output, bytes.code);
+    put_count(output, bytes.constants);
+    put_count(output, bytes.data);
+    put_count(output, bytes.zeroed);
+}
+
+static void put_data_row(struct output *output, const struct sizes *sizes,
+                         const struct size_symbol *symbol)
+{
+    put_text(output, symbol->name);
+    put_string(output, ",,,,,,,,,,,");
+    put_hex(output, symbol->address);
+    put_char(output, ',');
+    put_text(output, sizes->files.items[symbol->file].name);
+    put_char(output, ',');
+}
+
+static bool has_figures(const struct graph *graph, const struct graph_node *node)
+{
+    return node->self > 0 || node->calls > 0 || (graph->costs->measured && node->children > 0);
 }
 
 static struct error *write_csv(struct report_context *context, struct output *output)
 {
+    bool with_unused = exports_unused(context);
     struct function_table table;
-    function_table_init(&table, context->graph, context->options->show_unused);
-    put_string(output, "name,percent,samples,self_time,self_error,total_time,calls,self_calls,"
-                       "self_per_call,total_per_call,unit,address,file,line\n");
-    for (uint32_t i = 0; i < table.row_count; i++) {
-        const struct function_row *row = &table.rows[i];
-        if ((context->costs->measured ? node_total(row->node) : row->node->self) > 0 ||
-            row->node->calls > 0 || context->options->show_unused)
-            put_row(output, &table, row);
+    function_table_init(&table, context->graph, with_unused ? WITH_UNUSED : 0);
+    struct sizes sizes = {0};
+    if (context->with_size)
+        sizes_init(&sizes, context->image);
+    const struct size_symbol *symbols = sizes.symbols.items;
+    const struct size_symbol **symbol_of =
+        NEW_ZEROED(const struct size_symbol *, context->image->function_count);
+    for (size_t i = 0; i < sizes.symbols.count; i++)
+        if (symbols[i].function != NO_INDEX)
+            symbol_of[symbols[i].function] = &symbols[i];
+
+    put_format(output,
+               "name,percent,samples,self_time,self_error,total_time,calls,self_calls,"
+               "self_per_call,total_per_call,unit,address,file,line%s\n",
+               context->with_size
+                   ? ",kind,section,code_bytes,constant_bytes,data_bytes,zeroed_bytes"
+                   : "");
+    for (const struct function_row *row = table.rows; row < table.rows + table.row_count; row++) {
+        if (!with_unused && !has_figures(context->graph, row->node))
+            continue;
+        put_row(output, &table, row);
+        if (context->with_size)
+            put_size(output, &sizes, symbol_of[row->function]);
+        put_char(output, '\n');
     }
+    for (size_t i = 0; i < sizes.symbols.count; i++) {
+        if (symbols[i].function != NO_INDEX)
+            continue;
+        put_data_row(output, &sizes, &symbols[i]);
+        put_size(output, &sizes, &symbols[i]);
+        put_char(output, '\n');
+    }
+    free(symbol_of);
+    sizes_deinit(&sizes);
     function_table_deinit(&table);
     return NULL;
 }

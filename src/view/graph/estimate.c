@@ -55,8 +55,8 @@ static void gather_from_callees(struct graph *graph, const double *parts, struct
     }
 }
 
-/* With `places`, corrects the parts into each cycle as soon as its members' times are known. */
-static void pass_time_up(struct graph *graph, double *parts, uint32_t *places)
+/* With `indices`, corrects the parts into each cycle as soon as its members' times are known. */
+static void pass_time_up(struct graph *graph, double *parts, uint32_t *indices)
 {
     size_t node_count = (size_t)graph->function_count + graph->cycle_count;
     struct arc_time *whole = NEW_ZEROED(struct arc_time, node_count);
@@ -73,10 +73,10 @@ static void pass_time_up(struct graph *graph, double *parts, uint32_t *places)
         const struct graph_node *node = &graph->nodes[graph->bottom_up[i]];
         if (node->share > 0)
             gather_from_callees(graph, parts, whole, graph->bottom_up[i]);
-        if (places && node->cycle != NO_INDEX &&
+        if (indices && node->cycle != NO_INDEX &&
             (i + 1 == graph->function_count ||
              graph->nodes[graph->bottom_up[i + 1]].cycle != node->cycle))
-            share_cycle_by_flow(graph, node->cycle, whole, places, parts);
+            share_cycle_by_walk(graph, node->cycle, whole, indices, parts);
     }
     free(whole);
 }
@@ -111,9 +111,9 @@ void graph_estimate(struct graph *graph, bool as_recorded)
     count_cycle_calls(graph);
     double *parts = parts_by_calls(graph);
     if (!as_recorded && graph->cycle_count > 0) {
-        uint32_t *places = NEW_ARRAY(uint32_t, graph->function_count);
-        pass_time_up(graph, parts, places);
-        free(places);
+        uint32_t *indices = NEW_ARRAY(uint32_t, graph->function_count);
+        pass_time_up(graph, parts, indices);
+        free(indices);
     }
     graph_pass_symspecs_down(graph, parts);
     pass_time_up(graph, parts, NULL);

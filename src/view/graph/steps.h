@@ -14,9 +14,9 @@ void graph_estimate(struct graph *graph, bool as_recorded);
 void graph_measure(struct graph *graph);
 
 /* Corrects the parts of the arcs into a cycle. `totals` has each member's time, with that of its
-   callees outside the cycle. `places` is room for one number per function. */
-void share_cycle_by_flow(const struct graph *graph, uint32_t cycle, const struct arc_time *totals,
-                         uint32_t *places, double *parts);
+   callees outside the cycle. `indices` is room for one number per function. */
+void share_cycle_by_walk(const struct graph *graph, uint32_t cycle, const struct arc_time *totals,
+                         uint32_t *indices, double *parts);
 
 /* The index of the arc from one function to another, or NO_INDEX. */
 static inline uint32_t find_arc(const struct graph *graph, uint32_t caller, uint32_t callee)

@@ -63,23 +63,23 @@ static void bypass_hidden(struct stacks *stacks, const struct function_table *ta
 static void drop_empty(struct stacks *stacks)
 {
     struct stack_node *nodes = stacks->nodes.items;
-    uint32_t *places = NEW_ZEROED(uint32_t, stacks->nodes.count), kept = 0;
+    uint32_t *new_indices = NEW_ZEROED(uint32_t, stacks->nodes.count), kept = 0;
     for (size_t i = stacks->nodes.count; i-- > 0;) {
-        places[i] |= nodes[i].self > 0;
+        new_indices[i] |= nodes[i].self > 0;
         if (nodes[i].parent != NO_INDEX)
-            places[nodes[i].parent] |= places[i];
+            new_indices[nodes[i].parent] |= new_indices[i];
     }
     for (size_t i = 0; i < stacks->nodes.count; i++) {
-        if (!places[i])
+        if (!new_indices[i])
             continue;
         if (nodes[i].parent != NO_INDEX)
-            nodes[i].parent = places[nodes[i].parent];
-        nodes[places[i] = kept++] = nodes[i];
+            nodes[i].parent = new_indices[nodes[i].parent];
+        nodes[new_indices[i] = kept++] = nodes[i];
     }
     stacks->nodes.count = kept;
     for (size_t i = 0; i < stacks->leaves.count; i++)
-        stacks->leaves.items[i].node = places[stacks->leaves.items[i].node];
-    free(places);
+        stacks->leaves.items[i].node = new_indices[stacks->leaves.items[i].node];
+    free(new_indices);
 }
 
 void stacks_init(struct stacks *stacks, const struct function_table *table, enum grouping grouping)

@@ -13,7 +13,7 @@ static uint32_t field(const void *nodes, size_t node, size_t node_size, size_t o
 uint32_t *outermost_with_key(const void *nodes, size_t count, size_t node_size,
                              size_t parent_offset, size_t key_offset, size_t key_count)
 {
-    /* First the number of a node's descendants, then the next free place among them. */
+    /* First the number of a node's descendants, then the next free position among them. */
     uint32_t *ends = NEW_ZEROED(uint32_t, count), *order = NEW_ARRAY(uint32_t, count);
     for (size_t i = count; i-- > 0;) {
         uint32_t parent = field(nodes, i, node_size, parent_offset);
@@ -22,19 +22,19 @@ uint32_t *outermost_with_key(const void *nodes, size_t count, size_t node_size,
     }
     for (uint32_t i = 0, next_root = 0; i < count; i++) {
         uint32_t parent = field(nodes, i, node_size, parent_offset);
-        uint32_t *next = parent == NO_INDEX ? &next_root : &ends[parent], place = *next;
+        uint32_t *next = parent == NO_INDEX ? &next_root : &ends[parent], position = *next;
         *next += ends[i] + 1;
-        order[place] = i;
-        ends[i] = place + 1;
+        order[position] = i;
+        ends[i] = position + 1;
     }
 
     uint32_t *outermost = NEW_ARRAY(uint32_t, count);
     struct {
         uint32_t node, end;
     } *open = memory_allocate_zeroed(key_count, sizeof *open);
-    for (size_t place = 0; place < count; place++) {
-        uint32_t node = order[place], key = field(nodes, node, node_size, key_offset);
-        if (key < key_count && place >= open[key].end) {
+    for (size_t position = 0; position < count; position++) {
+        uint32_t node = order[position], key = field(nodes, node, node_size, key_offset);
+        if (key < key_count && position >= open[key].end) {
             open[key].node = node;
             open[key].end = ends[node];
         }

@@ -5,6 +5,7 @@
 #include "nios-gprof/report/report.h"
 #include "nios-gprof/view/load.h"
 #include "src/report/export/json/json_format.h"
+#include "src/report/export/json/json_image.h"
 #include "src/report/export/json/json_writer.h"
 
 #include <jansson.h>
@@ -136,7 +137,7 @@ static struct error *write_json(struct report_context *context, struct output *o
 {
     struct json_export export = {.writer = {.output = output}};
     const struct function_table *table = &export.table;
-    function_table_init(&export.table, context->graph, context->options->show_unused);
+    function_table_init(&export.table, context->graph, exports_unused(context) ? WITH_UNUSED : 0);
     call_tree_init(&export.tree, table, BY_FUNCTION);
     load_init(&export.load, &export.tree);
     export.identities = NEW_ARRAY(struct identity, table->row_count);
@@ -156,6 +157,8 @@ static struct error *write_json(struct report_context *context, struct output *o
     }
     json_put_list(&export.writer, "arcs");
     put_arcs(&export);
+    if (context->with_size)
+        json_put_sizes(&export.writer, context->image);
     json_put_end(&export.writer);
 
     for (uint32_t i = 0; i < table->row_count; i++) {

@@ -28,7 +28,7 @@ struct chain {
     const struct graph *graph;
     uint32_t count;
     struct member *members;
-    const uint32_t *places; /* per function of the cycle: its index in `members` */
+    const uint32_t *indices; /* per function of the cycle: its index in `members` */
 
     ARRAY(struct step) steps; /* member i has those from first_step[i] to first_step[i + 1] */
     size_t *first_step;
@@ -56,7 +56,7 @@ static void weigh_callers(struct chain *chain, uint32_t member)
     for (uint32_t in = graph->first_in[function]; in < graph->first_in[function + 1]; in++) {
         const struct arc *arc = &graph->arcs[graph->arcs_in[in]];
         if (graph->nodes[arc->caller].cycle == graph->nodes[function].cycle)
-            add_weight(chain, member, chain->places[arc->caller], (double)arc->count);
+            add_weight(chain, member, chain->indices[arc->caller], (double)arc->count);
     }
     add_weight(chain, member, chain->count + member, chain->members[member].outside_calls);
 }
@@ -118,7 +118,7 @@ static double move_time(struct chain *chain)
 
 /* Those with the fewest ways through them first, which keeps the rewritten steps few. Returns how
    many have outside callers. */
-static uint32_t order_members(struct chain *chain, uint32_t cycle, uint32_t *places)
+static uint32_t order_members(struct chain *chain, uint32_t cycle, uint32_t *indices)
 {
     const struct graph *graph = chain->graph;
     uint32_t entered = 0;
@@ -137,7 +137,7 @@ static uint32_t order_members(struct chain *chain, uint32_t cycle, uint32_t *pla
     }
     SORT_BY(chain->members, chain->count, degree);
     for (uint32_t i = 0; i < chain->count; i++)
-        places[chain->members[i].function] = i;
+        indices[chain->members[i].function] = i;
     return entered;
 }
 
@@ -163,18 +163,18 @@ static void set_parts(const struct chain *chain, uint32_t cycle, double inside, 
     }
 }
 
-void share_cycle_by_flow(const struct graph *graph, uint32_t cycle, const struct arc_time *totals,
-                         uint32_t *places, double *parts)
+void share_cycle_by_walk(const struct graph *graph, uint32_t cycle, const struct arc_time *totals,
+                         uint32_t *indices, double *parts)
 {
     uint32_t count = graph_member_count(graph, cycle);
     struct chain chain = {.graph = graph,
                           .count = count,
                           .members = NEW_ARRAY(struct member, count),
-                          .places = places,
+                          .indices = indices,
                           .first_step = NEW_ZEROED(size_t, (size_t)count + 1),
                           .weights = NEW_ZEROED(double, 2 * (size_t)count + 1)};
     /* With one way in, every walk leaves by it. */
-    if (order_members(&chain, cycle, places) > 1) {
+    if (order_members(&chain, cycle, indices) > 1) {
         for (uint32_t member = 0; member < count; member++) {
             weigh_callers(&chain, member);
             if (chain.work < WORK_LIMIT)
