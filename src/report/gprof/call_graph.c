@@ -15,11 +15,6 @@ struct graph_writer {
     struct relatives relatives;
 };
 
-static bool shows_samples_for_calls(const struct costs *costs)
-{
-    return costs->measured && !costs->counts_calls;
-}
-
 static void put_times(const struct graph_writer *writer, double self, double children)
 {
     struct output *output = writer->output;
@@ -54,7 +49,6 @@ static void put_citation(const struct graph_writer *writer, uint32_t function)
     put_bytes(writer->output, writer->entries->text.buffer + citation->start, citation->size);
 }
 
-/* gprof2dot shares time out by these counts, so where there are no calls, samples stand in. */
 static void put_arc_figures(const struct graph_writer *writer, const struct relative *relative,
                             uint32_t callee)
 {

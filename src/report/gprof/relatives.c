@@ -10,13 +10,19 @@ static uint64_t cost_key(const struct graph *graph, const struct arc *arc, struc
     return CARRIES_TIME + time_key(time.self + time.children);
 }
 
+static bool is_shown(const struct graph *graph, const struct arc *arc)
+{
+    return arc->caller != arc->callee || !shows_samples_for_calls(graph->costs);
+}
+
 static void add_arc(struct relatives *relatives, const struct graph *graph, uint32_t index,
                     uint32_t function)
 {
     const struct arc *arc = &graph->arcs[index];
     struct arc_time time = graph->arc_times[index];
-    *ARRAY_PUSH(relatives) =
-        (struct relative){cost_key(graph, arc, time), arc->count, time, {.function = function}};
+    if (is_shown(graph, arc))
+        *ARRAY_PUSH(relatives) =
+            (struct relative){cost_key(graph, arc, time), arc->count, time, {.function = function}};
 }
 
 static void add_calling_lines(struct relatives *relatives, const struct graph *graph,
@@ -57,7 +63,7 @@ void relatives_above(struct relatives *relatives, const struct entries *entries,
     relatives->count = 0;
     for (uint32_t in = graph->first_in[function]; in < graph->first_in[function + 1]; in++) {
         const struct arc *arc = &graph->arcs[graph->arcs_in[in]];
-        if (entries->context->options->by_line)
+        if (entries->context->options->by_line && is_shown(graph, arc))
             add_calling_lines(relatives, graph, arc);
         else
             add_arc(relatives, graph, graph->arcs_in[in], arc->caller);

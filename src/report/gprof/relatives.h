@@ -19,6 +19,13 @@ struct relatives {
     size_t count, capacity;
 };
 
+/* gprof2dot shares time out by the counts of arcs, so where there are no calls, samples stand in. A
+   function's calls of itself have none, and are left out. */
+static inline bool shows_samples_for_calls(const struct costs *costs)
+{
+    return costs->measured && !costs->counts_calls;
+}
+
 /* Callers, the dearest last. With -l, each line that calls is one. */
 void relatives_above(struct relatives *relatives, const struct entries *entries, uint32_t function);
 /* Callees or a cycle's members, the dearest first. */
