@@ -46,6 +46,11 @@ class Zephyr(harness.TestCase):
             self.write("log", "\n".join(self.lines[:lost] + self.lines[lost + 1:]))
             self.assertRegex(self.refusal("image", "log"), "log:1: .*lines were lost")
 
+    def test_capture_that_began_late_is_no_list_of_addresses(self):
+        for start in (1, 2, 3):
+            self.write("log", "\n".join(self.lines[start:]))
+            self.assertIn("without their first line", self.refusal("image", "log"))
+
     def test_salvage_keeps_the_samples_before_a_loss(self):
         self.assertEqual(self.folded(self.lines[:12] + self.lines[13:], "--salvage"),
                          {"main;leaf": 3})

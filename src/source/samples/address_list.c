@@ -182,6 +182,21 @@ static enum numbers meaning_of_numbers(struct list_head *head)
     return from_uniq == count ? NUMBERS_ARE_COUNTS : NUMBERS_ARE_AMBIGUOUS;
 }
 
+/* Whether small numbers lead from one to the next, as the depths among Zephyr's words do. */
+static bool has_depths(const struct list_head *head)
+{
+    enum { DEEPEST = 64 };
+    const struct sample_line *words = head->parsed.items;
+    size_t chained = 0;
+    for (size_t at = 0; at < head->parsed.count;) {
+        bool is_depth = words[at].address > 0 && words[at].address <= DEEPEST;
+        chained += is_depth ? words[at].address + 1 : 0;
+        at += is_depth ? words[at].address + 1 : 1;
+    }
+    return head->form == 0 && head->parsed.count >= FEWEST_SAMPLES &&
+           4 * chained > 3 * head->parsed.count;
+}
+
 static struct error *add_lines(const struct stream_reading *reading, struct lines *lines,
                                uint32_t form, bool counted)
 {
@@ -223,8 +238,15 @@ static struct error *read_list(const struct stream_reading *reading)
         free(head.parsed.items);
         head = read_head(stream, reading->options);
     }
+    bool has_stacks = reading->options->input == INPUT_AUTO && has_depths(&head);
     enum numbers numbers = meaning_of_numbers(&head);
     free(head.parsed.items);
+    if (has_stacks)
+        return error_with_hint(
+            error_create("%s: these look like Zephyr's stack samples without their first line, "
+                         "\"Perf buf length\"",
+                         stream->name),
+            "capture from before perf printbuf, or give --input=samples if each line is a sample");
     if (numbers == NUMBERS_ARE_AMBIGUOUS)
         return error_with_hint(
             error_create("%s: the rising numbers before the addresses may be counts or times",
