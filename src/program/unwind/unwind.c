@@ -227,14 +227,18 @@ static bool unwind_frame(struct unwinder *unwinder)
     if (rule && follow_rule(unwinder, rule))
         return true;
     enum last_link link = unwinder->end.link;
-    if (link != LINK_LOST && link != LINK_WRONG)
+    if (link == LINK_EXCEPTION)
         return false;
     /* That CFI leaves the return address in its register may only mean that it says nothing. */
     struct unwind_rule described;
     if (cfi_rule_at(unwinder->cfi, unwinder->address, &described) &&
-        (!rule || described.return_address.kind == LOCATION_MEMORY))
-        return follow_rule(unwinder, &described);
-    return rule && link == LINK_LOST && follow_only_call(unwinder, rule);
+        (!rule || described.return_address.kind == LOCATION_MEMORY) &&
+        follow_rule(unwinder, &described))
+        return true;
+    if (!rule || unwinder->end.link == LINK_EXCEPTION)
+        return false;
+    unwinder->end.link = link;
+    return link == LINK_LOST && follow_only_call(unwinder, rule);
 }
 
 static void start_stack(struct unwinder *unwinder, uint64_t pc, uint32_t exception,
