@@ -5,7 +5,10 @@
 
 #include "nios-gprof/attribute/fit.h"
 #include "nios-gprof/program/hooks.h"
+#include "nios-gprof/source/debugger.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* -i is how one finds out what an unknown file is, so it must not insist on an image. */
@@ -142,12 +145,32 @@ static struct error *add_profile(struct run *run, const char *path, const struct
     return error;
 }
 
+static struct error *attach(struct run *run, const struct read_options *read)
+{
+    const double default_seconds = 10;
+    const struct options *options = run->options;
+    struct attach_options attach = {options->attach, options->duration, options->no_halt};
+    if (attach.seconds == 0)
+        attach.seconds = run->live.draw ? INFINITY : default_seconds;
+    if (!attach.no_halt)
+        fprintf(stderr, "%s: %s: the core will be halted briefly for each sample\n", PACKAGE_NAME,
+                attach.address);
+    progress_enter(&run->progress, "sampling", 1, 1);
+    struct error *error = debugger_sample(&run->recording, &attach, read, &run->notices);
+    live_end(&run->live);
+    if (stack_table_samples(&run->recording.stacks) == 0)
+        return error;
+    run->source_error = error;
+    return NULL;
+}
+
 struct error *run_load_profiles(struct run *run)
 {
     const struct options *options = run->options;
     struct read_options read = begin_reading(run);
-    struct error *error =
-        run->image_is_profile ? add_profile(run, options->image_path, &read) : NULL;
+    struct error *error = options->attach         ? attach(run, &read)
+                          : run->image_is_profile ? add_profile(run, options->image_path, &read)
+                                                  : NULL;
     size_t count =
         run->image_is_profile && !options->profiles_named ? 0 : options->profile_paths.count;
     for (size_t i = 0; i < count && !error; i++) {

@@ -10,6 +10,7 @@ ADAPTERS = {
     "dis-asm.h": r"src/program/disassembler\.c",
     "gelf.h": r"src/program/elf_\w+\.c",
     "elfutils/libdw.h": r"src/program/dwarf/.*",
+    "expat.h": r"src/source/debugger/registers\.c",
     "jansson.h": r"src/report/export/json/.*",
 }
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import board_scenes
 import profile_forms as forms
 
 TESTDATA = pathlib.Path(__file__).resolve().parents[2] / "testdata"
@@ -35,6 +36,7 @@ def seeds() -> dict[str, list[bytes]]:
         "listing": [encode(data).encode() for data in files[:2]
                     for encode in (forms.plain_hex, forms.base64_lines, forms.nuttx_hexdump)]
         + [subprocess.check_output(lister.split(), input=files[0]) for lister in LISTERS],
+        "debugger": board_scenes.conversations(),
         "memory": fixtures("producers/hal/ram.*"),
         "run": [firmware, firmware[:53 + 2240 + 13 * 9], blocks],
         "settings": [b"-b -pmain -Qfile.c:12 -k a/b --rate=50 -w 60 --export=csv 'a b.elf'\r\n",

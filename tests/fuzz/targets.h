@@ -13,6 +13,8 @@ struct fuzz_target {
 /* Ends with a target that has no name. */
 extern const struct fuzz_target fuzz_targets[];
 
+void fuzz_debugger(const uint8_t *bytes, size_t size);
+
 /* Opens the fixed images, which are found through TESTDATA. */
 void fuzz_setup(void);
 void fuzz_teardown(void);

@@ -1,0 +1,59 @@
+"""Samples a second from QEMU: --attach, beside a bare loop and a loop in gdb.
+
+usage: attach.py SCRATCH
+"""
+import pathlib
+import re
+import shutil
+import subprocess
+import sys
+
+import harness
+import paths_program
+
+sys.path.append(str(harness.ROOT / "tests" / "firmware"))
+import paths  # noqa: E402
+import qemu_server  # noqa: E402
+
+SECONDS = 3
+GDB_LOOP = f"""
+import os, signal, threading, time
+count, end = 0, time.monotonic() + {SECONDS}
+gdb.events.cont.connect(
+    lambda _: threading.Timer(1e-4, os.kill, (os.getpid(), signal.SIGINT)).start())
+while time.monotonic() < end:
+    gdb.execute("continue", to_string=True)
+    gdb.execute("backtrace", to_string=True)
+    count += 1
+print("took", count, "samples")
+"""
+
+
+def rate(*command: str | pathlib.Path) -> float:
+    run = subprocess.run(command, capture_output=True, text=True, check=True, timeout=20 * SECONDS)
+    return int(re.findall(r"took (\d+) samples", run.stdout + run.stderr)[0]) / SECONDS
+
+
+def main() -> None:
+    folder = pathlib.Path(sys.argv[1]).resolve()
+    folder.mkdir(exist_ok=True)
+    bare, script = folder / "bare-loop", folder / "gdb-loop.py"
+    subprocess.run(["cc", "-O2", pathlib.Path(__file__).with_name("bare_loop.c"), "-o", bare],
+                   check=True)
+    script.write_text(GDB_LOOP)
+    for name in ("cortexm-O2", "cortexm-tasks"):
+        target = paths.TARGETS[name]
+        image = target.build(folder, paths_program.Program(1), "endless")
+        with qemu_server.serving(target.emulator(image)) as address:
+            ours = rate(harness.PROGRAM, f"--attach={address}", f"--duration={SECONDS}",
+                        "--rate=100000", image)
+            peers = {"bare loop": rate(bare, address.split(":")[1], str(SECONDS))}
+            if shutil.which("gdb-multiarch"):
+                peers["gdb"] = rate("gdb-multiarch", "-nx", "-batch", "-ex",
+                                    f"target remote {address}", "-x", script, image)
+        print(f"{name}: {ours:.0f} a second", *(f"{ours / theirs:.2f} times {peer} ({theirs:.0f})"
+                                                for peer, theirs in peers.items()), sep="; ")
+
+
+if __name__ == "__main__":
+    main()
