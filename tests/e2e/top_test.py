@@ -290,6 +290,11 @@ class Tree(ReportTest):
                           self.lines("--tree", "--threshold=12", *inputs)[1:]],
                          ["m", "├ a", "├ b", "└ 2 more"])
 
+    def test_a_bushy_tree_is_pruned_until_it_can_be_read(self):
+        inputs = self.stacks({f"main;a{n // 10};b{n}": 1 for n in range(100)})
+        report = self.run_program("--tree", *inputs).stdout
+        self.assertEqual((report.count("10 more"), report.count("under 2% of the run")), (10, 1))
+
     def test_a_deep_stack_stays_within_the_width(self):
         lines = self.lines("--tree", *self.stacks({"main;" + ";".join(["a", "b"] * 500): 1}))
         self.assertEqual(len(lines), 1001)

@@ -8,7 +8,13 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { GAP = 2, WANTED_NAME_WIDTH = 36, LEAST_NAME_WIDTH = 12, HOT_PERCENT = 10, WARM_PERCENT = 2 };
+enum {
+    GAP = 2,
+    LEAST_NAME_WIDTH = 12,
+    NAME_WIDTH_PER_SPARE = 8,
+    HOT_PERCENT = 10,
+    WARM_PERCENT = 2
+};
 
 void table_add(struct table *table, enum ink ink, const char *format, ...)
 {
@@ -32,7 +38,7 @@ void table_add_percent(struct table *table, const char *mark, double percent)
     if (percent <= 0)
         table_skip(table, 1);
     else if (percent < 0.05)
-        table_add(table, ink, "<0.1%%");
+        table_add(table, INK_DIM, "<0.1%%");
     else
         table_add(table, ink, "%s%.1f%%", mark, percent);
 }
@@ -94,12 +100,13 @@ static size_t *choose_widths(const struct table *table, size_t page)
             widths[i] = MAX(widths[i], width_of(table->columns[i].title)) + GAP;
         used += widths[i];
     }
-    while (used + MIN(widths[names], WANTED_NAME_WIDTH) > page) {
+    for (;;) {
         size_t sparest = names;
         for (size_t i = 0; i < names; i++)
             if (widths[i] > 0 && table->columns[i].spare > table->columns[sparest].spare)
                 sparest = i;
-        if (sparest == names)
+        size_t wanted = LEAST_NAME_WIDTH + NAME_WIDTH_PER_SPARE * table->columns[sparest].spare;
+        if (sparest == names || used + MIN(widths[names], wanted) <= page)
             break;
         used -= widths[sparest];
         widths[sparest] = 0;

@@ -15,7 +15,7 @@ enum ink { INK_PLAIN, INK_BOLD, INK_DIM, INK_WARM, INK_HOT };
    and one with nothing in it is left out. */
 struct column {
     const char *title;
-    unsigned spare; /* where the names lack room, the column with the highest goes; 0 stays */
+    unsigned spare; /* the higher, the sooner it makes way for long names; 0 never does */
 };
 
 struct cell {

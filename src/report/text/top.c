@@ -42,7 +42,7 @@ static void add_error(struct table *table, const struct top *top, double ticks, 
 {
     double others = fmax(1 - percent(top, ticks) / 100, 0);
     double error = percent(top, costs_error(top->costs, ticks, samples)) * sqrt(others);
-    table_add(table, INK_DIM, error > 1e-6 ? "±%.1f" : "", error);
+    table_add(table, INK_DIM, error > 1e-6 ? "±%.*f" : "", error < 0.05 ? 2 : 1, fmax(error, 0.01));
 }
 
 static void add_busy(struct table *table, const struct top *top, double busy)
@@ -233,12 +233,12 @@ static void put_rows(struct output *output, struct top *top, size_t most)
                                          [BY_FILE] = "file"};
     const struct column columns[] = {{"busy", 0},
                                      {"self", 0},
-                                     {"error", 4},
+                                     {"error", 3},
                                      {"total", 0},
                                      {time_title(top->costs), 1},
                                      {"calls", 2},
                                      {"self/call", 5},
-                                     {"total/call", 3},
+                                     {"total/call", 4},
                                      {titles[top->options->by], 0}};
     struct table table = {.columns = columns, .column_count = COUNT_OF(columns)};
     struct top_row *rows = NEW_ARRAY(struct top_row, top->tree.frames.count);

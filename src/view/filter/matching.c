@@ -141,6 +141,10 @@ static bool glob_matches(const char *glob, const char *text)
 /* So that *alloc* does not match every function that has an allocator among its arguments. */
 static bool bare_name_matches(const char *printed, const char *glob)
 {
+    /* Few names have the glob's first word, and only those need taking apart. */
+    const char *word = glob + strspn(glob, "*?:");
+    if (!memmem(printed, strlen(printed), word, strcspn(word, WILDCARDS ":")))
+        return false;
     char *bare = bare_name(printed);
     bool matches = glob_matches(glob, bare);
     bare[image_plain_length(bare)] = '\0';

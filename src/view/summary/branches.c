@@ -5,7 +5,7 @@
 
 /* An estimate can have exponentially many paths. */
 enum { MOST_ESTIMATED_BRANCHES = 100000 };
-#define DEFAULT_PERCENT 0.5
+enum { READABLE_BRANCHES = 80 };
 
 struct bud {
     struct branch branch;
@@ -164,17 +164,18 @@ static void grow(struct growth *growth, struct bud *bud, struct steps *next)
     }
 }
 
-void branches_init(struct branches *branches, const struct call_tree *tree, const struct load *load,
-                   enum filter filter, double threshold)
+/* `is_given` means that the threshold is the user's, and so is of the whole run. */
+static void grow_all(struct branches *branches, const struct call_tree *tree,
+                     const struct load *load, enum filter filter, double threshold, bool is_given)
 {
     const struct graph *graph = tree->table->graph;
     struct growth growth = {.branches = branches};
     struct steps steps = {0};
     tree_walk_init(&growth.walk, tree, load, filter, &steps);
     bool is_named = filter == FILTER_CALLERS || selection_is_narrowed(graph->selection, filter);
-    bool by_root = threshold < 0 && is_named;
-    bool skips_idle = threshold < 0 && !is_named && load->idle > 0 && load->busy > 0;
-    *branches = (struct branches){.threshold = threshold < 0 ? DEFAULT_PERCENT : threshold,
+    bool by_root = !is_given && is_named;
+    bool skips_idle = !is_given && !is_named && load->idle > 0 && load->busy > 0;
+    *branches = (struct branches){.threshold = threshold,
                                   .whole = by_root      ? "root"
                                            : skips_idle ? "busy time"
                                                         : "run",
@@ -196,6 +197,18 @@ void branches_init(struct branches *branches, const struct call_tree *tree, cons
     free(growth.buds.items);
     free(steps.items);
     tree_walk_deinit(&growth.walk);
+}
+
+void branches_init(struct branches *branches, const struct call_tree *tree, const struct load *load,
+                   enum filter filter, double threshold)
+{
+    static const double defaults[] = {0.5, 1, 2, 5};
+    grow_all(branches, tree, load, filter, threshold < 0 ? defaults[0] : threshold, threshold >= 0);
+    for (size_t i = 1;
+         threshold < 0 && i < COUNT_OF(defaults) && branches->list.count > READABLE_BRANCHES; i++) {
+        branches_deinit(branches);
+        grow_all(branches, tree, load, filter, defaults[i], false);
+    }
 }
 
 void branches_deinit(struct branches *branches)

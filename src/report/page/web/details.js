@@ -77,6 +77,7 @@ class Details {
   /** @param {Routine} routine */
   parts(routine) {
     const facts = [routine.line ? `${routine.file}:${routine.line}` : routine.file, routine.address,
+      routine.codeBytes ? `${formatCount(routine.codeBytes)} bytes` : "",
       routine.cycle ? `in cycle ${routine.cycle}` : "",
       KIND_HELP.get(routine.name) || KIND_HELP.get(routine.kind),
       routine.aliases.length ? `also ${routine.aliases.join(", ")}` : ""];
@@ -112,9 +113,6 @@ class Details {
         ? `total ${model.formatTime(routine.whole.total / routine.calls)} each` : "";
       list.append(figure("Calls", formatCount(routine.calls),
         routine.selfCalls ? `+${formatCount(routine.selfCalls)} recursive` : each));
-    }
-    if (routine.codeBytes) {
-      list.append(figure("Code", formatCount(routine.codeBytes), "bytes"));
     }
     if (routine.stack) {
       list.append(figure("Stack", stackText(routine),
@@ -222,7 +220,8 @@ class Details {
 
   /** @param {Routine} routine @param {BinRecord} record */
   binRows(routine, [, time, start, bytes, instructions]) {
-    return (instructions.length ? instructions : [[start, `${formatCount(bytes)} bytes`]]).map(
+    const size = bytes > 1 ? `${formatCount(bytes)} bytes` : "";
+    return (instructions.length ? instructions : [[start, size]]).map(
       ([address, text], index) => element("tr", {},
         shareCell(index === 0 ? time / routine.whole.self : 0, ""),
         element("td", { className: "place" }, address),

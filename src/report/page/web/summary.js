@@ -28,8 +28,9 @@ function showSummary(model) {
     facts.push([formatCount(calls), "calls"]);
   }
   if (profile.unit !== "seconds") {
-    document.documentElement.style.setProperty("--time-width", "130px");
+    document.documentElement.style.setProperty("--time-width", "116px");
   }
+  document.body.classList.toggle("estimated", profile.callers === "estimated");
   byId("summary").append(...facts.map(([value, label]) =>
     element("li", {}, element("b", {}, value), ` ${label}`)));
   byId("notices").append(...profile.notices.map((notice) => element("li", {}, notice)));
@@ -39,8 +40,9 @@ function showSummary(model) {
 function showContexts(model, stacks, address) {
   byId("contexts").append(...model.profile.contexts.map(([name, kind, time, idle, label]) => {
     const frame = stacks.topDown.children.find((child) => child.name === label);
+    const prefix = idle ? "idle " : kind === name ? "" : `${kind} `;
     const link = address.link({ view: "", zoom: frame ? frame.path() : "" },
-      { className: idle ? "idle" : "" }, element("small", {}, idle ? "idle " : `${kind} `), name,
+      { className: idle ? "idle" : "" }, element("small", {}, prefix), name,
       element("b", {}, ` ${formatShare(model.share(time))}`));
     link.style.setProperty("--share", `${100 * model.share(time)}%`);
     return element("li", {}, link);
