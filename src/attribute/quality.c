@@ -8,6 +8,8 @@
 enum { LARGE_UNKNOWN_SHARE = 5, LARGE_PROFILER_SHARE = 10, LARGE_SPLIT_SHARE = 2 };
 /* With fewer, even a function that has half the samples is uncertain by over a third. */
 enum { FEW_SAMPLES = 16 };
+/* Most runtimes can do no better. */
+enum { USUAL_BIN_BYTES = 4 };
 
 static double percent_of_samples(const struct costs *costs, double samples)
 {
@@ -165,9 +167,11 @@ static void assess_resolution(const struct costs *costs, struct notices *notices
     if (percent_of_samples(costs, split) >= LARGE_SPLIT_SHARE)
         notice_add(notices,
                    "bins are %.0f bytes wide: %.0f%% of the samples fell in bins that functions "
-                   "share, and could only be split by code size; use narrower bins, or sample a "
-                   "smaller address range",
-                   costs->bin_bytes, percent_of_samples(costs, split));
+                   "share, and could only be split by code size%s",
+                   costs->bin_bytes, percent_of_samples(costs, split),
+                   costs->bin_bytes > USUAL_BIN_BYTES
+                       ? "; use narrower bins, or sample a smaller address range"
+                       : "");
     if (costs->total_samples < FEW_SAMPLES && !costs->exact)
         notice_add(notices,
                    "only %" PRIu64 " %s taken, too few to rank functions by time; profile a longer "

@@ -1,11 +1,13 @@
 """What --size and --stack-usage add to the JSON and CSV exports."""
 import collections
 import csv
+import struct
 import subprocess
 
 import harness
 from export_support import ExportTest
 
+RET = 0xF800283A
 ZOO = harness.TESTDATA / "zoo" / "x86_64-O2"
 INPUTS = [(ZOO / "program",), (ZOO / "program", ZOO / "gmon.out")]
 
@@ -44,6 +46,45 @@ class Sizes(ExportTest):
         found = {f["name"]: f["code_bytes"] for f in self.json("-z", *INPUTS[1])["functions"]}
         self.assertGreater(len(sizes), 20)
         self.assertEqual({name: found[name] for name in sizes}, sizes)
+
+
+class StackUsage(ExportTest):
+    def setUp(self):
+        super().setUp()
+        elf = harness.Elf(harness.EM_NIOS2)
+
+        def function(name, frame, *body):
+            """Between `addi sp,sp,-frame` and its undoing."""
+            words = [0xDEC00004 | (-frame & 0xFFFF) << 6, *body, 0xDEC00004 | frame << 6, RET]
+            return elf.function(name, struct.pack(f"<{len(words)}I", *words))
+        middle, leaf = elf.here + 20, elf.here + 36
+        function("main", 8, middle << 4, leaf << 4)
+        function("middle", 40, leaf << 4)
+        function("leaf", 16)
+        function("again", 24, elf.here << 4)
+        self.image = self.write("image", elf)
+
+    EXPECTED = {"leaf": (16, 16, True), "middle": (40, 56, True), "main": (8, 64, True)}
+
+    def test_json(self):
+        export = self.json("--stack-usage", self.image)
+        found = {f["name"]: (f["frame_bytes"], f["stack_bytes"], f["stack_bounded"])
+                 for f in export["functions"]}
+        self.assertFalse(found.pop("again")[2])
+        self.assertEqual(found, self.EXPECTED)
+        entry, = (root for root in export["stack_roots"] if root["kind"] == "entry")
+        self.assertEqual([(step["name"], step["bytes"]) for step in entry["path"]],
+                         [("main", 8), ("middle", 40), ("leaf", 16)])
+        self.assertEqual([(gap["function"], gap["reason"]) for gap in export["stack_gaps"]],
+                         [("again", "recursion")])
+
+    def test_csv(self):
+        table = self.export("csv", "--stack-usage", "--size", self.image)
+        found = {row["name"]: (int(row["frame_bytes"]), int(row["stack_bytes"]),
+                               row["stack_bounded"] == "true")
+                 for row in csv.DictReader(table.splitlines()) if row["kind"] == "function"}
+        self.assertFalse(found.pop("again")[2])
+        self.assertEqual(found, self.EXPECTED)
 
 
 if __name__ == "__main__":

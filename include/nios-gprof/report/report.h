@@ -55,7 +55,7 @@ struct report_context {
 /* What comes from the image is as true of the functions that never ran. */
 static inline bool exports_unused(const struct report_context *context)
 {
-    return context->options->show_unused || context->with_size;
+    return context->options->show_unused || context->with_size || context->stack_usage;
 }
 
 enum report_need {

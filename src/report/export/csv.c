@@ -78,6 +78,21 @@ static void put_row(struct output *output, const struct function_table *table,
     put_place(output, table, row);
 }
 
+static void put_depth(struct output *output, const struct report_context *context,
+                      uint32_t function)
+{
+    if (!context->stack_usage)
+        return;
+    if (function == NO_INDEX || context->image->functions[function].extent == NO_INDEX) {
+        put_string(output, ",,,");
+        return;
+    }
+    const struct function_depth *depth = &context->stack_usage->functions[function];
+    put_count(output, depth->frame_bytes);
+    put_count(output, depth->stack_bytes);
+    put_string(output, depth->bounded ? ",true" : ",false");
+}
+
 /* A function that takes no room has no symbol. */
 static void put_size(struct output *output, const struct sizes *sizes,
                      const struct size_symbol *symbol)
@@ -124,7 +139,8 @@ static struct error *write_csv(struct report_context *context, struct output *ou
 
     put_format(output,
                "name,percent,samples,self_time,self_error,total_time,calls,self_calls,"
-               "self_per_call,total_per_call,unit,address,file,line%s\n",
+               "self_per_call,total_per_call,unit,address,file,line%s%s\n",
+               context->stack_usage ? ",frame_bytes,stack_bytes,stack_bounded" : "",
                context->with_size
                    ? ",kind,section,code_bytes,constant_bytes,data_bytes,zeroed_bytes"
                    : "");
@@ -132,6 +148,7 @@ static struct error *write_csv(struct report_context *context, struct output *ou
         if (!with_unused && !has_figures(context->graph, row->node))
             continue;
         put_row(output, &table, row);
+        put_depth(output, context, row->function);
         if (context->with_size)
             put_size(output, &sizes, symbol_of[row->function]);
         put_char(output, '\n');
@@ -140,6 +157,7 @@ static struct error *write_csv(struct report_context *context, struct output *ou
         if (symbols[i].function != NO_INDEX)
             continue;
         put_data_row(output, &sizes, &symbols[i]);
+        put_depth(output, context, NO_INDEX);
         put_size(output, &sizes, &symbols[i]);
         put_char(output, '\n');
     }

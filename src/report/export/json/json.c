@@ -20,7 +20,8 @@ struct json_export {
     struct function_table table;
     struct call_tree tree;
     struct load load;
-    struct identity *identities; /* per row */
+    const struct stack_usage *stack_usage; /* or NULL */
+    struct identity *identities;           /* per row */
 };
 
 static void put_summary(struct json_writer *writer, const struct function_table *table)
@@ -84,8 +85,11 @@ static void put_function(struct json_export *export, uint32_t index)
     char *symbol = text_printable(function->symbol);
     bool demangled = strcmp(symbol, image_name(image, row->function)) != 0;
     struct source_line entry = row_source(&export->table, row);
+    const struct function_depth *depth = export->stack_usage && function->extent != NO_INDEX
+                                             ? &export->stack_usage->functions[row->function]
+                                             : NULL;
     /* clang-format off */
-    json_put_item(&export->writer, "{sO ss* so* sO ss* so* sI sI sI sf sf sf sI sb sI so* so*}",
+    json_put_item(&export->writer, "{sO ss* so* sO ss* so* sI sI sI sf sf sf sI sb sI so* so* so* so* so*}",
                   "name", export->identities[index].name,
                   "symbol", demangled ? symbol : NULL,
                   "aliases", json_aliases(image, row->function),
@@ -102,7 +106,10 @@ static void put_function(struct json_export *export, uint32_t index)
                   "profiler", (function->flags & FUNCTION_PROFILER) != 0,
                   "code_bytes", json_count(image_code_bytes(image, row->function)),
                   "idle_time", time_if_any(costs, export->tree.frames.items[index].idle),
-                  "idle_total_time", time_if_any(costs, export->load.idle_totals[index]));
+                  "idle_total_time", time_if_any(costs, export->load.idle_totals[index]),
+                  "frame_bytes", depth ? json_integer(depth->frame_bytes) : NULL,
+                  "stack_bytes", depth ? json_integer(json_count(depth->stack_bytes)) : NULL,
+                  "stack_bounded", depth ? json_boolean(depth->bounded) : NULL);
     /* clang-format on */
     free(symbol);
 }
@@ -135,7 +142,7 @@ static void put_arcs(struct json_export *export)
 
 static struct error *write_json(struct report_context *context, struct output *output)
 {
-    struct json_export export = {.writer = {.output = output}};
+    struct json_export export = {.writer = {.output = output}, .stack_usage = context->stack_usage};
     const struct function_table *table = &export.table;
     function_table_init(&export.table, context->graph, exports_unused(context) ? WITH_UNUSED : 0);
     call_tree_init(&export.tree, table, BY_FUNCTION);
@@ -159,6 +166,8 @@ static struct error *write_json(struct report_context *context, struct output *o
     put_arcs(&export);
     if (context->with_size)
         json_put_sizes(&export.writer, context->image);
+    if (context->stack_usage)
+        json_put_stack_usage(&export.writer, context->image, context->stack_usage);
     json_put_end(&export.writer);
 
     for (uint32_t i = 0; i < table->row_count; i++) {
