@@ -13,7 +13,7 @@
 
 enum {
     COPY_SECONDS = 10,    /* files that are checked out or copied together differ by less */
-    NEIGHBOURS = 32,      /* functions on each side that are checked with one */
+    BATCH = 32,           /* neighbouring functions, which are checked together */
     LINES_PER_STRAY = 32, /* a compiler may misplace the odd line; moved text misplaces more */
     MOST_NAMED = 3,       /* of the files that are missing, and of those that are newer */
 };
@@ -97,6 +97,7 @@ static struct source_text *open_text(const struct source_texts *texts,
         .state = SOURCE_MISSING, .file = file, .path = find_source(file, texts->search_path)};
     if (text->path && !(text->error = input_open(&text->input, text->path, SIZE_LIMIT))) {
         text->state = is_newer(text->path, texts->image->path) ? SOURCE_NEWER : SOURCE_FOUND;
+        text->checked = NEW_ZEROED(bool, texts->image->function_count / BATCH + 1);
         split_lines(text);
     }
     return text;
@@ -115,10 +116,10 @@ static bool may_hold_code(struct text_line line)
 
 static void check_lines(struct source_text *text, const struct image *image, uint32_t function)
 {
-    text->checked_from = function - MIN(function, NEIGHBOURS);
-    text->checked_to = MIN(function + NEIGHBOURS + 1, image->function_count);
+    text->checked[function / BATCH] = true;
+    uint32_t first = function / BATCH * BATCH;
     struct places places = {0};
-    for (uint32_t each = text->checked_from; each < text->checked_to; each++)
+    for (uint32_t each = first; each < MIN(first + BATCH, image->function_count); each++)
         places_of_function(image, each, &places);
     SORT_BY(places.items, places.count, line);
 
@@ -149,8 +150,7 @@ const struct source_text *source_text_of(struct source_texts *texts, const struc
     struct source_text **text = &texts->by_file.items[file->index];
     if (!*text)
         *text = open_text(texts, file);
-    if ((*text)->state <= SOURCE_NEWER &&
-        (function < (*text)->checked_from || function >= (*text)->checked_to))
+    if ((*text)->state <= SOURCE_NEWER && !(*text)->checked[function / BATCH])
         check_lines(*text, texts->image, function);
     return *text;
 }
@@ -201,6 +201,7 @@ void source_texts_close(struct source_texts *texts, struct notices *notices)
             input_close(&text->input);
         error_destroy(text->error);
         free(text->lines.items);
+        free(text->checked);
         free(text->path);
         free(text);
     }

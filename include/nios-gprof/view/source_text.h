@@ -27,7 +27,7 @@ struct source_text {
     struct input input;
     char *path;
     struct error *error;
-    uint32_t checked_from, checked_to; /* functions */
+    bool *checked; /* per batch of functions */
     uint32_t stray_line;
 };
 
