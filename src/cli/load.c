@@ -53,7 +53,7 @@ struct error *run_load_image(struct run *run)
 static struct error *refuse_second_memory_dump(const struct recording *sum,
                                                const struct profile_source *source)
 {
-    for (size_t i = 0; source && source->is_cumulative && i < sum->sources.count; i++)
+    for (size_t i = 0; source->is_cumulative && i < sum->sources.count; i++)
         if (sum->sources.items[i].is_cumulative)
             return error_with_hint(
                 error_create("%s cannot be added to %s: each memory dump holds all the counts "
@@ -137,8 +137,9 @@ static struct error *add_profile(struct run *run, const char *path, const struct
     live_end(&run->live);
     if (error && run->image && !run->options->profiles_named && access(path, F_OK) != 0)
         error = explain_missing_profile(run->image, error);
-    if (!error && !options_want_only_info(run->options))
-        error = refuse_second_memory_dump(&run->recording, recording.sources.items);
+    for (size_t i = 0;
+         !error && i < recording.sources.count && !options_want_only_info(run->options); i++)
+        error = refuse_second_memory_dump(&run->recording, &recording.sources.items[i]);
     if (!error)
         error = recording_merge(&run->recording, &recording);
     recording_deinit(&recording);

@@ -36,6 +36,8 @@ class Sums(reading.TestCase):
     def test_memory_dumps_are_never_added(self):
         message = self.refusal(HAL / "firmware.elf", HAL / "ram.bin", HAL / "ram.hex")
         self.assertRegex(message, "ram.hex cannot be added to .*ram.bin")
+        self.run_program("--save=kept", HAL / "firmware.elf", HAL / "ram.bin")
+        self.assertIn("cannot be added", self.refusal(HAL / "firmware.elf", "kept", "kept"))
 
     def test_each_dump_is_checked_by_itself(self):
         own, other = ((ZOO / name / "console.log").read_bytes()

@@ -38,6 +38,8 @@ static void load_source(struct recording *recording, const Saved__Source *source
         .histogram_records = source->histogram_records,
         .arc_records = source->arc_records,
         .block_records = source->block_records,
+        .is_cumulative = source->is_cumulative,
+        .is_proved = source->is_proved,
     };
 }
 
@@ -170,6 +172,8 @@ struct error *saved_read(struct recording *recording, const struct input *input,
                              input->name, SAVED_HEADER_BYTES);
     else
         error = check_image(saved, input->name, options, notices);
+    for (size_t i = 0; options->force && i < recording->sources.count; i++)
+        recording->sources.items[i].is_proved = false;
     for (size_t i = 0; !error && i < saved->n_notices; i++)
         notice_add(notices, "%s", saved->notices[i]);
     if (saved)

@@ -34,6 +34,8 @@ static void describe_sources(Saved__Profile *saved, const struct recording *reco
         to->histogram_records = source->histogram_records;
         to->arc_records = source->arc_records;
         to->block_records = source->block_records;
+        to->is_cumulative = source->is_cumulative;
+        to->is_proved = source->is_proved;
     }
 }
 
