@@ -40,6 +40,19 @@ class Structure(harness.TestCase):
                     checked += 1
         self.assertGreater(checked, 200)
 
+    def test_no_two_files_include_each_other(self):
+        """A source file and the header beside it count as one."""
+        uses = set()
+        for path, name in includes('"'):
+            for base in (path.parent, harness.ROOT / "include", harness.ROOT):
+                if (base / name).exists():
+                    uses.add((path.with_suffix(""), (base / name).resolve().with_suffix("")))
+        self.assertEqual([pair for pair in uses if pair[0] < pair[1] and pair[::-1] in uses], [])
+
+    def test_folders_stay_small(self):
+        for folder in (harness.ROOT / "src").glob("**"):
+            self.assertLessEqual(len(list(folder.glob("*.[chS]"))), 15, folder)
+
     def test_libraries_stay_in_their_adapters(self):
         for header, adapters in ADAPTERS.items():
             users = [path for path, name in includes("<") if name == header]
