@@ -213,6 +213,31 @@ class Stacks(BaselineTest):
         self.assertIn("the same --task", self.refusal("--baseline=old.json", *inputs))
 
 
+class Image(BaselineTest):
+    def test_flash_and_ram(self):
+        self.save("--size", self.thumb())
+        self.compare("--size", "--fail-above=0", self.thumb())
+        self.compare("--size", "--fail-above=11", self.thumb(table=72), status=2)
+        self.assertEqual(self.section("Flash, in"), {
+            "<total>": ["80", "88", "+8", "+10.0%", "grew"],
+            "table": ["64", "72", "+8", "+12.5%", "grew"]})
+        self.assertEqual(self.section("RAM, in")["<total>"], ["64", "72", "+8", "+12.5%", "OVER"])
+        self.assertIn("Over budget: RAM grew", self.text)
+        self.assertIn("without --stack-usage",
+                      self.refusal("--baseline=old.json", "-o", "new.json", "--stack-usage",
+                                   self.thumb()))
+
+    def test_the_stack_and_its_bound(self):
+        self.save("--stack-usage", self.thumb())
+        self.compare("--stack-usage", "--fail-above=0", self.thumb())
+        self.compare("--stack-usage", "--fail-above=49", self.thumb(frame=4), status=2)
+        self.assertEqual(self.section("Stack, in"), {"main": ["16", "24", "+8", "+50.0%", "OVER"]})
+        self.compare("--stack-usage=work", "--fail-above=99", self.thumb(frame=4), status=2)
+        self.assertEqual(list(self.section("Stack, in")), ["work"])
+        self.compare("--stack-usage", "--fail-above=50", self.thumb(pointer=True), status=2)
+        self.assertEqual(list(self.section("Stack, in")), ["main (no longer bounded)"])
+
+
 class SavedFiles(BaselineTest):
     def test_version_1_as_people_save_it(self):
         text = VERSION_1.read_text()

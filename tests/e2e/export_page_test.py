@@ -258,6 +258,21 @@ class Stacks(PageTest):
             self.assertIn(f"{share} {name}: ", self.browser.in_sight("#legend li")[0])
 
 
+class Image(PageTest):
+    def test_size_and_stack(self):
+        self.open("--size", "--stack-usage", self.thumb(pointer=True))
+        self.assertEqual(self.browser.texts("#rows tr")[:2], ["main8≥ 16", "work8≥ 8"])
+        self.assertEqual(self.browser.texts("#path tr"), ["≥ 16main", "≥ 8work"])
+        self.browser.click("#panels a", "Size")
+        self.assertEqual(self.browser.texts("#details dd"), ["80bytes", "64bytes"])
+        self.assertEqual(self.browser.texts("#symbols tr"), ["6464table", "8–main", "8–work"])
+        self.browser.click("#panels a", "Stack")
+        self.assertEqual(self.browser.texts("#roots tr"), ["≥ 16mainentry"])
+        self.assertEqual(self.browser.texts("#gaps tr"), ["0x100aworkcall through a pointer"])
+        self.browser.click("#gaps a")
+        self.assertEqual(self.selected(), "work")
+
+
 class Navigation(PageTest):
     def view(self):
         return self.browser.in_sight("#rows a"), self.browser.in_sight("#rows .selected a")

@@ -76,6 +76,19 @@ class MeasuredTest(ExportTest):
         self.write(f"{name}.saved", body + struct.pack("<I", zlib.crc32(body)))
         return image, f"{name}.saved"
 
+    def thumb(self, frame=2, table=64, pointer=False):
+        """`main` has 8 bytes of stack and calls `work`, which has `frame` more words, and may call
+        through a pointer. The image has 16 bytes of code, and `table` of variables with values."""
+        elf = harness.Elf(harness.EM_ARM, flags=0x05000000)
+        elf.symbol("main", 0x1001, 8, "function")
+        elf.symbol("work", 0x1009, 8, "function")
+        elf.emit(struct.pack("<8H", 0xb510, 0xf000, 0xf801, 0xbd10, 0xb080 + frame,
+                             0x4780 if pointer else 0xbf00, 0xb000 + frame, 0x4770))
+        elf.section(".data", 0x2000, "aw")
+        elf.symbol("table", size=table, kind="object")
+        elf.emit(table)
+        return self.write("thumb.elf", elf)
+
     def inlined(self):
         """See testdata/reports/inlined.c."""
         return self.stacks_of(INLINED, {

@@ -12,6 +12,16 @@ struct byte_counts {
     uint64_t zeroed; /* "bss" */
 };
 
+static inline uint64_t bytes_in_flash(const struct byte_counts *bytes)
+{
+    return bytes->code + bytes->constants + bytes->data;
+}
+
+static inline uint64_t bytes_in_ram(const struct byte_counts *bytes)
+{
+    return bytes->data + bytes->zeroed;
+}
+
 static inline uint64_t bytes_in_all(const struct byte_counts *bytes)
 {
     return bytes->code + bytes->constants + bytes->data + bytes->zeroed;

@@ -3,6 +3,8 @@
 #ifndef NIOS_GPROF_COMPARISON_H
 #define NIOS_GPROF_COMPARISON_H
 
+#include "nios-gprof/program/depth.h"
+#include "nios-gprof/program/sizes.h"
 #include "nios-gprof/view/graph.h"
 
 /* A change is beyond noise from this many standard deviations. A time matters to a budget from
@@ -59,6 +61,15 @@ void run_add_context(struct run *run, const char *kind, const char *name, double
 /* Adds the times of a profile. Where `baseline` does not tell idle from busy, what only idled now
    is taken to have done so then. */
 void run_add_profile(struct run *run, const struct graph *graph, const struct run *baseline);
+
+void run_add_symbol(struct run *run, const char *name, const char *file, struct byte_counts bytes);
+void run_add_sizes(struct run *run, const struct image *image);
+
+/* A root's stack when all the interrupts have come on top of it. */
+void run_add_interrupted(struct run *run, const char *name, struct stack_figure figure);
+/* Adds the roots, or the functions that the symspecs of --stack-usage name. */
+void run_add_stacks(struct run *run, const struct graph *graph, const struct stack_usage *usage);
+
 void run_deinit(struct run *run);
 
 enum side { BEFORE, AFTER };

@@ -94,7 +94,7 @@ static void put_function(struct page *page, uint32_t index, const char *name, do
     struct json_address address = json_address(image->functions[row->function].address);
     struct source_line entry = row_source(&page->table, row);
     /* clang-format off */
-    json_put_item(&page->writer, "[o s s I I I o {so* ss* so* so* so* so*}]",
+    json_put_item(&page->writer, "[o s s I I I o {so* ss* so* so* so* so* so*}]",
                   fitting_name(page, name, NULL),
                   image->functions[row->function].flags & FUNCTION_PSEUDO ? "" : address.text,
                   entry.file ? entry.file->name : "", json_count(entry.line),
@@ -105,7 +105,8 @@ static void put_function(struct page *page, uint32_t index, const char *name, do
                   "apart", differs ? figures_record(page, figures_of(frame)) : NULL,
                   "selfCalls", node->self_calls ? json_value("I", json_count(node->self_calls)) : NULL,
                   "cycle", cycle ? json_value("i", cycle) : NULL,
-                  "aliases", json_aliases(image, row->function));
+                  "aliases", json_aliases(image, row->function),
+                  "stack", page_stack_record(page, row->function));
     /* clang-format on */
 }
 
@@ -151,8 +152,8 @@ static void put_arcs(struct page *page)
     json_put_list(&page->writer, "arcs");
     for (size_t i = 0; i < page->pruned.arcs.count; i++) {
         const struct arc *arc = page->pruned.arcs.items[i];
-        json_put_item(&page->writer, "[i i I f s s]", page->numbers[table->row_of[arc->caller]],
-                      page->numbers[table->row_of[arc->callee]], json_count(arc->count),
+        json_put_item(&page->writer, "[i i I f s s]", page_number_of(page, arc->caller),
+                      page_number_of(page, arc->callee), json_count(arc->count),
                       page_time(page, graph_arc_total(table->graph, arc)),
                       arc->kind == ARC_CALL ? "" : arc_kind_name(arc),
                       arc->origin == ORIGIN_PROFILE ? "" : arc_origin_name(arc));
@@ -161,9 +162,10 @@ static void put_arcs(struct page *page)
 
 static struct error *write_html(struct report_context *context, struct output *output)
 {
-    struct page page = {.writer = {.output = output, .in_script = true}};
+    struct page page = {.writer = {.output = output, .in_script = true},
+                        .stack_usage = context->stack_usage};
     function_table_init(&page.table, context->graph,
-                        WITHOUT_OVERHEAD | (context->options->show_unused ? WITH_UNUSED : 0));
+                        WITHOUT_OVERHEAD | (exports_unused(context) ? WITH_UNUSED : 0));
     pruned_graph_init(&page.pruned, &page.table, &page_limits);
     call_tree_init(&page.tree, &page.table, BY_INLINE);
     load_init(&page.load, &page.tree);
@@ -181,6 +183,10 @@ static struct error *write_html(struct report_context *context, struct output *o
     struct error *error = source_texts_protect(&sources, output->path);
     source_texts_close(&sources, NULL);
     page_put_instructions(&page);
+    if (context->with_size)
+        page_put_sizes(&page);
+    if (page.stack_usage)
+        page_put_stack_usage(&page);
     json_put_end(&page.writer);
     put_string(output, mark + strlen(PROFILE_MARK));
 

@@ -16,6 +16,7 @@ struct page {
     struct pruned_graph pruned;
     struct call_tree tree;
     struct load load;
+    const struct stack_usage *stack_usage; /* or NULL */
     uint32_t *numbers; /* per frame: its place among the page's functions, or NO_INDEX */
     uint32_t count;    /* of those */
 };
@@ -23,6 +24,13 @@ struct page {
 static inline double page_time(const struct page *page, double ticks)
 {
     return costs_time(page->table.costs, ticks);
+}
+
+/* NO_INDEX for none, and for one that is not on the page. */
+static inline uint32_t page_number_of(const struct page *page, uint32_t function)
+{
+    uint32_t row = function == NO_INDEX ? NO_INDEX : page->table.row_of[function];
+    return row == NO_INDEX ? NO_INDEX : page->numbers[row];
 }
 
 static inline bool is_unattributed(const struct page *page, const struct frame *frame)
@@ -35,5 +43,10 @@ static inline bool is_unattributed(const struct page *page, const struct frame *
 void page_put_stacks(struct page *page);
 void page_put_lines(struct page *page, struct source_texts *sources);
 void page_put_instructions(struct page *page);
+
+void page_put_sizes(struct page *page);
+void page_put_stack_usage(struct page *page);
+/* For an o* in a format: NULL without --stack-usage. */
+struct json_t *page_stack_record(const struct page *page, uint32_t function);
 
 #endif

@@ -92,11 +92,8 @@ static struct spots hottest_lines(const struct page *page)
 static uint32_t *inlined_numbers_create(const struct page *page, uint32_t count)
 {
     uint32_t *numbers = NEW_ARRAY(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t copy = image_inlined(page->table.image, i)->function;
-        uint32_t row = copy == NO_INDEX ? NO_INDEX : page->table.row_of[copy];
-        numbers[i] = row == NO_INDEX ? NO_INDEX : page->numbers[row];
-    }
+    for (uint32_t i = 0; i < count; i++)
+        numbers[i] = page_number_of(page, image_inlined(page->table.image, i)->function);
     for (size_t i = 0; i < page->tree.frames.count; i++)
         if (page->tree.frames.items[i].inlined)
             numbers[page->tree.frames.items[i].inlined->index] = page->numbers[i];
@@ -139,10 +136,10 @@ void page_put_lines(struct page *page, struct source_texts *sources)
             if (spot->place.line <= source->lines.count)
                 line = source->lines.items[spot->place.line - 1];
             char *text = shown_text(line.bytes, line.size);
-            json_append(
-                records, "[i f I s b i]", page->numbers[page->table.row_of[spot->place.function]],
-                page_time(page, spot->ticks), json_count(spot->place.line), text, spot->split,
-                inlined_number_at(page, spot->start, inlined_numbers, &frames));
+            json_append(records, "[i f I s b i]", page_number_of(page, spot->place.function),
+                        page_time(page, spot->ticks), json_count(spot->place.line), text,
+                        spot->split,
+                        inlined_number_at(page, spot->start, inlined_numbers, &frames));
             free(text);
         }
         json_put_item(&page->writer, "[s s o]", file->name, states[source->state], records);

@@ -26,8 +26,8 @@ struct listing {
     int decimals;
 };
 
-static struct error *check_comparable(const struct run *before, const struct run *after,
-                                      const struct report_options *options)
+static struct error *check_times(const struct run *before, const struct run *after,
+                                 const struct report_options *options)
 {
     const char *path = options->baseline;
     if (strcmp(before->task ? before->task : "", after->task ? after->task : "") != 0)
@@ -53,6 +53,22 @@ static struct error *check_comparable(const struct run *before, const struct run
     if (strcmp(after->unit, "samples") == 0)
         return error_with_hint(error, "give the new profile's rate with --rate");
     return error;
+}
+
+/* With sizes or stacks to compare, the new build may be an image alone. */
+static struct error *check_comparable(struct run *before, struct run *after,
+                                      const struct report_options *options)
+{
+    const char *lacking = after->has[FLASH_BYTES] && !before->has[FLASH_BYTES]   ? "--size"
+                          : after->has[STACK_BYTES] && !before->has[STACK_BYTES] ? "--stack-usage"
+                                                                                 : NULL;
+    if (lacking)
+        return error_with_hint(
+            error_create("%s: it was exported without %s", options->baseline, lacking),
+            "export the baseline again with %s", lacking);
+    bool is_of_image = after->has[FLASH_BYTES] || after->has[STACK_BYTES];
+    after->has[SELF_TIME] = before->has[SELF_TIME] = !is_of_image || after->has[SELF_TIME];
+    return after->has[SELF_TIME] ? check_times(before, after, options) : NULL;
 }
 
 static const char *verdict(const struct change *change)
@@ -261,6 +277,10 @@ static struct error *write_baseline(struct report_context *context, struct outpu
         return error;
     after.task = run_string(&after, context->options->task);
     run_add_profile(&after, context->graph, &before);
+    if (context->with_size)
+        run_add_sizes(&after, context->image);
+    if (context->stack_usage)
+        run_add_stacks(&after, context->graph, context->stack_usage);
     error = check_comparable(&before, &after, context->options);
     if (!error)
         put_comparison(context, output, &before, &after);

@@ -219,8 +219,8 @@ static void write_headline(const struct size_report *report)
         text_in_ram += symbol->is_in_ram ? symbol->bytes.code + symbol->bytes.constants : 0;
     }
     put_paragraph(report->output, report->options, INK_BOLD,
-                  "Size: %s bytes of flash, %s bytes of RAM", format_count(text + total->data).text,
-                  format_count(total->data + total->zeroed).text);
+                  "Size: %s bytes of flash, %s bytes of RAM",
+                  format_count(bytes_in_flash(total)).text, format_count(bytes_in_ram(total)).text);
     put_paragraph(report->output, report->options, INK_PLAIN,
                   "As `size` counts: text %" PRIu64 ", data %" PRIu64 ", bss %" PRIu64 ".", text,
                   total->data, total->zeroed);

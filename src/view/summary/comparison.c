@@ -154,8 +154,10 @@ static void add_change(const struct comparer *comparer, const struct entry *entr
 {
     struct comparison *comparison = comparer->comparison;
     struct change change = sum_entries(entries, count, comparer->measure);
-    bool excluded = comparer->runs[AFTER]->narrowed && !comparer->runs[BEFORE]->filtered &&
-                    measure_is_time(comparer->measure);
+    /* The baseline has the stack of every function, and the later run those that are asked for. */
+    bool excluded = measure_is_time(comparer->measure)
+                        ? comparer->runs[AFTER]->narrowed && !comparer->runs[BEFORE]->filtered
+                        : comparer->measure == STACK_BYTES;
     bool is_leaf = true;
     for (size_t i = 0; i < count; i++) {
         excluded |= entries[i].item->excluded;

@@ -22,6 +22,7 @@ void run_add_function(struct run *run, struct run_item item, const struct functi
     *ARRAY_PUSH(&run->items[SELF_TIME]) = item;
     run->busy += item.excluded ? 0 : item.amount;
     run->idle += times->idle_self;
+    run->has[SELF_TIME] |= item.amount > 0 || item.calls > 0 || run->idle > 0;
     if (run->has[TOTAL_TIME]) {
         item.amount = busy_ticks(times->total, times->idle_total);
         item.is_leaf = busy_ticks(item.amount, busy) == 0;
@@ -88,7 +89,7 @@ void run_add_profile(struct run *run, const struct graph *graph, const struct ru
                     selection_is_narrowed(graph->selection, FILTER_GRAPH);
     if (costs->total_ticks > 0)
         run->rate = (double)costs->total_samples / costs_time(costs, costs->total_ticks);
-    run->has[SELF_TIME] = run->has[CONTEXT_TIME] = true;
+    run->has[CONTEXT_TIME] = true;
     run->has[TOTAL_TIME] = costs->measured;
 
     struct function_table table;
@@ -109,6 +110,72 @@ void run_add_profile(struct run *run, const struct graph *graph, const struct ru
     load_deinit(&load);
     call_tree_deinit(&tree);
     function_table_deinit(&table);
+}
+
+void run_add_symbol(struct run *run, const char *name, const char *file, struct byte_counts bytes)
+{
+    char *plain = text_copy(name), *clone = strstr(plain, " [clone .");
+    if (clone)
+        *clone = '\0';
+    struct run_item item = {.symbol = run_string(run, plain),
+                            .file = run_string(run, file ? text_base_name(file) : NULL)};
+    item.name = item.symbol;
+    free(plain);
+    item.amount = (double)bytes_in_flash(&bytes);
+    if (item.amount > 0)
+        *ARRAY_PUSH(&run->items[FLASH_BYTES]) = item;
+    item.amount = (double)bytes_in_ram(&bytes);
+    if (item.amount > 0)
+        *ARRAY_PUSH(&run->items[RAM_BYTES]) = item;
+}
+
+void run_add_sizes(struct run *run, const struct image *image)
+{
+    struct sizes sizes;
+    sizes_init(&sizes, image);
+    run->has[FLASH_BYTES] = run->has[RAM_BYTES] = true;
+    for (size_t i = 0; i < sizes.symbols.count; i++) {
+        const struct size_symbol *symbol = &sizes.symbols.items[i];
+        run_add_symbol(run, symbol->name, sizes.files.items[symbol->file].name, symbol->bytes);
+    }
+    sizes_deinit(&sizes);
+}
+
+void run_add_interrupted(struct run *run, const char *name, struct stack_figure figure)
+{
+    char *label = text_format("%s + interrupts", name);
+    const char *symbol = run_string(run, label);
+    *ARRAY_PUSH(&run->items[STACK_BYTES]) = (struct run_item){
+        symbol, symbol, .amount = (double)figure.bytes, .is_minimum = !figure.bounded};
+    free(label);
+}
+
+void run_add_stacks(struct run *run, const struct graph *graph, const struct stack_usage *usage)
+{
+    const struct image *image = graph->costs->image;
+    bool *is_root = NEW_ZEROED(bool, image->function_count);
+    run->has[STACK_BYTES] = true;
+    for (const struct stack_root *root = usage->roots.items;
+         root < usage->roots.items + usage->roots.count; root++) {
+        is_root[root->function] =
+            selection_has(graph->selection, FILTER_STACK_ROOTS, root->function);
+        if (is_root[root->function] &&
+            root->with_all_interrupts.bytes > usage->functions[root->function].stack_bytes)
+            run_add_interrupted(run, image_name(image, root->function), root->with_all_interrupts);
+    }
+    for (uint32_t i = 0; i < image->unknown; i++) {
+        struct source_line source;
+        if (is_root[i] || selection_marks(graph->selection, FILTER_STACK_ROOTS, i) & MARK_INCLUDED)
+            *ARRAY_PUSH(&run->items[STACK_BYTES]) =
+                (struct run_item){.symbol = run_string(run, image->functions[i].symbol),
+                                  .name = image_name(image, i),
+                                  .file = image_function_source(image, i, &source) && source.file
+                                              ? text_base_name(source.file->name)
+                                              : NULL,
+                                  .amount = (double)usage->functions[i].stack_bytes,
+                                  .is_minimum = !usage->functions[i].bounded};
+    }
+    free(is_root);
 }
 
 void run_deinit(struct run *run)

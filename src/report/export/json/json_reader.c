@@ -14,8 +14,8 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define HINT "a baseline is what --export=json writes"
 
-/* Well above a function's record, and within the int that Jansson counts its position in. */
-enum { VALUE_LIMIT = 1 << 24 };
+/* Within the int that Jansson counts its position in. */
+enum { VALUE_LIMIT = 1 << 30 };
 
 struct reader {
     const char *name, *start, *at, *end;
@@ -174,7 +174,6 @@ static struct error *read_summary(const struct reader *reader, struct run *run)
     bool rate_known = !json_is_null(json_object_get(members, "rate"));
     run->unit = run_string(run, text_or(members, "unit", rate_known ? "seconds" : "samples"));
     run->task = run_string(run, text_or(members, "task", NULL));
-    run->has[SELF_TIME] = true;
     run->has[TOTAL_TIME] = strcmp(text_or(members, "stacks", ""), "measured") == 0;
     run->exact = run->has[TOTAL_TIME] && strcmp(run->unit, "instructions") == 0;
     run->rate = samples > 0 ? rate : 0;
@@ -205,19 +204,55 @@ static struct error *add_function(struct reader *reader, const json_t *record, s
                                  .idle_self = fmax(amount(record, "idle_time"), 0),
                                  .idle_total = fmax(amount(record, "idle_total_time"), 0),
                                  .whole_self = time});
+    item.amount = amount(record, "stack_bytes");
+    item.calls = 0;
+    item.excluded = false;
+    item.is_minimum = !flag(record, "stack_bounded");
+    if (item.amount >= 0)
+        *ARRAY_PUSH(&run->items[STACK_BYTES]) = item;
     return NULL;
 }
 
-static struct error *read_contexts(const struct reader *reader, struct run *run)
+static bool add_context(struct run *run, const char *name, const json_t *record)
 {
-    const json_t *list = json_object_get(reader->members, "contexts");
-    run->has[CONTEXT_TIME] = json_is_array(list);
+    const char *kind = text_or(record, "kind", NULL);
+    if (!kind || amount(record, "busy_time") < 0)
+        return false;
+    run_add_context(run, kind, name, amount(record, "busy_time"));
+    return true;
+}
+
+static bool add_symbol(struct run *run, const char *name, const json_t *record)
+{
+    double code = amount(record, "code"), constants = amount(record, "constants");
+    double data = amount(record, "data"), zeroed = amount(record, "zeroed");
+    run_add_symbol(run, name, text_or(record, "file", NULL),
+                   (struct byte_counts){nearest_count(code), nearest_count(constants),
+                                        nearest_count(data), nearest_count(zeroed)});
+    return code >= 0 && constants >= 0 && data >= 0 && zeroed >= 0;
+}
+
+static bool add_root(struct run *run, const char *name, const json_t *record)
+{
+    const json_t *figure = json_object_get(record, "with_all_interrupts");
+    if (figure)
+        run_add_interrupted(
+            run, name,
+            (struct stack_figure){nearest_count(amount(figure, "bytes")), flag(figure, "bounded")});
+    return !figure || amount(figure, "bytes") >= 0;
+}
+
+/* A list of named records that only some exports have. */
+static struct error *read_list(const struct reader *reader, struct run *run, const char *key,
+                               enum measure measure,
+                               bool (*add)(struct run *, const char *name, const json_t *record))
+{
+    const json_t *list = json_object_get(reader->members, key);
+    run->has[measure] = json_is_array(list);
     for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *record = json_array_get(list, i);
-        const char *name = text_or(record, "name", NULL), *kind = text_or(record, "kind", NULL);
-        if (!name || !kind || amount(record, "busy_time") < 0)
-            return lacks(reader, "contexts");
-        run_add_context(run, kind, name, amount(record, "busy_time"));
+        const char *name = text_or(json_array_get(list, i), "name", NULL);
+        if (!name || !add(run, name, json_array_get(list, i)))
+            return lacks(reader, key);
     }
     return NULL;
 }
@@ -256,7 +291,12 @@ static struct error *read_run(struct reader *reader, struct run *run)
     if (!error)
         error = read_summary(reader, run);
     if (!error)
-        error = read_contexts(reader, run);
+        error = read_list(reader, run, "contexts", CONTEXT_TIME, add_context);
+    if (!error)
+        error = read_list(reader, run, "size_symbols", FLASH_BYTES, add_symbol);
+    if (!error)
+        error = read_list(reader, run, "stack_roots", STACK_BYTES, add_root);
+    run->has[RAM_BYTES] = run->has[FLASH_BYTES];
     return error ? error : read_functions(reader, run);
 }
 

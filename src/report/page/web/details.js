@@ -1,6 +1,6 @@
 /* The selected function: its figures, callers, callees, and hot lines and instructions. */
 /* global byId, element, tag, formatCount, formatShare, shareCell, baseName, selecting */
-/* global stackText, KIND_HELP */
+/* global Memory, stackText, KIND_HELP */
 /* exported Details */
 "use strict";
 
@@ -37,6 +37,7 @@ class Details {
     this.model = model;
     this.stacks = stacks;
     this.address = address;
+    this.memory = new Memory(model, this);
     this.panel = byId("details");
     /** @type {Routine | null} */
     this.routine = null;
@@ -53,7 +54,7 @@ class Details {
       ? [...list.querySelectorAll("a")].findIndex((link) => link === focused) : 0;
     const scrolled = routine === this.routine ? this.panel.scrollTop : 0;
     this.routine = routine;
-    this.panel.replaceChildren(...routine ? this.parts(routine) : [note("No function to show.")]);
+    this.panel.replaceChildren(...this.parts(routine));
     this.panel.scrollTop = scrolled;
     if (list) {
       const link = this.panel.querySelectorAll(`#${list.id} a`)[place];
@@ -74,8 +75,18 @@ class Details {
     return Boolean(link);
   }
 
-  /** @param {Routine} routine */
+  /** @param {Routine | null} routine */
   parts(routine) {
+    const { size, roots } = this.model.profile;
+    if (size && this.address.get("panel") === "size") {
+      return this.memory.size();
+    }
+    if (roots && this.address.get("panel") === "stack") {
+      return this.memory.stack();
+    }
+    if (!routine) {
+      return [note("No function to show.")];
+    }
     const facts = [routine.line ? `${routine.file}:${routine.line}` : routine.file, routine.address,
       routine.codeBytes ? `${formatCount(routine.codeBytes)} bytes` : "",
       routine.cycle ? `in cycle ${routine.cycle}` : "",
@@ -86,7 +97,7 @@ class Details {
         : [element("p", { id: "full-name", className: "note" }, routine.fullName)],
       element("p", { id: "facts", className: "note" }, facts.filter((fact) => fact).join(" · ")),
       this.figures(routine), this.arcs(routine, true), this.arcs(routine, false),
-      ...this.spots(routine)];
+      ...this.memory.path(routine), ...this.spots(routine)];
   }
 
   /** @param {Routine} routine */

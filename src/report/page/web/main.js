@@ -1,6 +1,7 @@
 /* The page as a whole: draws the state that is in the address, and handles the keys. */
 /* global Model, Stacks, Address, FunctionTable, Icicle, Details */
 /* global byId, formatCount, formatShare, showSummary, showContexts, showOmissions */
+/* global showPanelLinks */
 "use strict";
 
 const systemIsDark = window.matchMedia("(prefers-color-scheme: dark)");
@@ -21,6 +22,7 @@ class Page {
     showSummary(model);
     showContexts(model, this.stacks, this.address);
     showOmissions(model, this.stacks);
+    showPanelLinks(model, this.address);
     this.listen();
     this.address.restore(null);
   }
@@ -70,7 +72,7 @@ class Page {
       table.select(/^\d+$/.test(address.get("function")) &&
         model.routines[Number(address.get("function"))] || null);
     }
-    if (changed("search", "sort", "inlined", "function", "more")) {
+    if (changed("search", "sort", "inlined", "function", "more", "panel")) {
       this.details.show(table.selected);
     }
     if (changed("zoom", "view")) {

@@ -13,7 +13,7 @@
  * @property {number} [selfCalls]
  * @property {number} [cycle]
  * @property {string[]} [aliases]
- * @property {[frame: number, worst: number, bounded: boolean]} [stack]
+ * @property {[frame: number, worst: number, bounded: boolean, callee: number]} [stack]
  * @typedef {[name: string, address: string, file: string, line: number, codeBytes: number,
  *   calls: number, figures: FiguresRecord, extras?: Extras]} FunctionRecord
  * @typedef {[caller: number, callee: number, count: number, time: number, kind: string,
@@ -24,6 +24,7 @@
  *   inlined: number]} LineRecord
  * @typedef {[id: number, time: number, address: string, bytes: number,
  *   instructions: [address: string, text: string][]]} BinRecord
+ * @typedef {[name: string, flash: number, ram: number, id: number]} SizeRecord
  *
  * @typedef {object} Profile
  * @property {string} generator
@@ -50,6 +51,13 @@
  * @property {[file: string, problem: "" | "missing" | "newer" | "changed",
  *   lines: LineRecord[]][]} sources
  * @property {BinRecord[]} bins
+ * @property {[flash: number, ram: number]} [size] with --size, as are the next three
+ * @property {SizeRecord[]} [sections]
+ * @property {SizeRecord[]} [files]
+ * @property {SizeRecord[]} [symbols]
+ * @property {[id: number, kind: string, withInterrupts: number, bounded: boolean,
+ *   reserved: number][]} [roots] with --stack-usage, as is the next
+ * @property {[id: number, reason: string, address: string][]} [gaps]
  */
 
 class Figures {

@@ -1,6 +1,6 @@
 /* What the page says of the run as a whole. */
 /* global byId, element, formatCount, formatShare, KIND_HELP */
-/* exported showSummary, showContexts, showOmissions */
+/* exported showSummary, showContexts, showPanelLinks, showOmissions */
 "use strict";
 
 /** @param {Model} model */
@@ -27,6 +27,10 @@ function showSummary(model) {
   if (calls > 0) {
     facts.push([formatCount(calls), "calls"]);
   }
+  if (profile.size) {
+    facts.push([formatCount(profile.size[0]), "bytes of flash"],
+      [formatCount(profile.size[1]), "of RAM"]);
+  }
   if (profile.unit !== "seconds") {
     document.documentElement.style.setProperty("--time-width", "116px");
   }
@@ -47,6 +51,17 @@ function showContexts(model, stacks, address) {
     link.style.setProperty("--share", `${100 * model.share(time)}%`);
     return element("li", {}, link);
   }));
+}
+
+/** @param {Model} model @param {Address} address */
+function showPanelLinks({ profile }, address) {
+  for (const [title, result] of Object.entries({ Size: profile.size, Stack: profile.roots })) {
+    if (result) {
+      const link = address.link({ panel: title.toLowerCase(), more: "" }, {}, title);
+      link.addEventListener("click", () => byId("details").scrollIntoView({ block: "nearest" }));
+      byId("panels").append(link);
+    }
+  }
 }
 
 /** @param {Model} model @param {Stacks} stacks */

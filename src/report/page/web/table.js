@@ -17,7 +17,7 @@ const SPARE_ROWS = 40;
 
 /** @param {Routine} routine @returns {Changes} */
 function selecting(routine) {
-  return { function: String(routine.id), more: "" };
+  return { function: String(routine.id), more: "", panel: "" };
 }
 
 /** @param {Routine} routine */
@@ -53,7 +53,8 @@ function columnsOf(model) {
     { key: "stack", title: "Stack", help: "The most bytes of stack that it and its callees use",
       value: ({ stack }) => stack ? stack[1] : 0, text: (_, routine) => stackText(routine) },
   ];
-  return columns.filter((column) => column.key === "share" || model.routines.some(column.value));
+  const used = columns.filter((column) => model.routines.some(column.value));
+  return used.length > 0 ? used : columns.slice(1, 2);
 }
 
 class FunctionTable {
