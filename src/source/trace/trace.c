@@ -1,6 +1,7 @@
 #include "src/source/trace/trace.h"
 
 #include "nios-gprof/base/clock.h"
+#include "src/source/trace/contexts.h"
 
 #include <inttypes.h>
 
@@ -89,7 +90,7 @@ struct error *trace_finish(struct trace *trace)
     trace->reading->stream->progress_context = observed->progress_context;
     for (size_t i = 0; i < MOST_CORES; i++) {
         if (trace->cores[i])
-            follower_finish(trace->cores[i]);
+            context_finish(trace->cores[i]);
         free(trace->cores[i]);
     }
     tasks_end_waiting(&trace->tasks);

@@ -56,13 +56,15 @@ static void run_uncommitted_trap(struct follower *follower, uint64_t address)
     struct trace_code *code = &follower->trace->code;
     if (!follower->has_begun)
         return;
-    const struct instruction *last =
-        &code->instructions.items[follower_position(follower).instruction].decoded;
-    uint64_t following = instruction_end(last) + code->load_offset;
-    if (last->control != CONTROL_NONE || address == following)
+    struct instruction last =
+        code->instructions.items[follower_position(follower).instruction].decoded;
+    bool jumps = control_transfers(last.control) && !last.condition;
+    uint64_t following = (jumps ? last.target : instruction_end(&last)) + code->load_offset;
+    if (address == following || address == last.target + code->load_offset ||
+        (jumps && !last.target))
         return;
-    uint32_t skipped = trace_code_at(code, following);
-    if (code->instructions.items[skipped].decoded.control == CONTROL_TRAP)
+    if (trace_instruction(follower->trace, trace_code_at(code, following))->decoded.control ==
+        CONTROL_TRAP)
         follower_run(follower, following, 0, 0);
 }
 

@@ -88,8 +88,7 @@ static bool claims(struct line line, const struct read_options *options)
 {
     struct line before;
     (void)options;
-    if (!line_after(line, "IT ") && !line_after(line, "ES "))
-        return false;
+
     enum line_type type = take_type(&line, &before);
     return parse_instruction(type, line, &(struct traced){0});
 }

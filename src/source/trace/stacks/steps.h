@@ -3,7 +3,7 @@
 #ifndef NIOS_GPROF_SOURCE_TRACE_STEPS_H
 #define NIOS_GPROF_SOURCE_TRACE_STEPS_H
 
-#include "src/source/trace/shadow.h"
+#include "src/source/trace/stacks/shadow.h"
 
 struct step {
     uint64_t count;

@@ -62,12 +62,19 @@ uint32_t trace_code_cut(struct trace_code *code, uint32_t block, uint32_t instru
 bool trace_code_agrees(const struct trace_code *code, uint32_t instruction, unsigned offset,
                        uint64_t value, unsigned bytes);
 
+/* The processor was seen to take an exception there. */
+void trace_code_learn_handler(struct trace_code *code, uint32_t instruction);
+/* Where an exception that is taken at this instruction is handled: there, unless it is one jump in
+   a table of them. */
+uint64_t trace_code_handler(const struct trace_code *code, uint32_t instruction);
+
 /* A veneer or a PLT entry: what it leads to counts as called by the stub's caller. */
 bool trace_code_is_stub(const struct trace_code *code, uint32_t instruction);
 bool trace_code_follows_call(const struct trace_code *code, uint32_t instruction,
                              struct instruction *call);
 /* True of a task's entry function. */
 bool trace_code_never_returns(const struct trace_code *code, uint32_t function);
+bool trace_code_is_setjmp(const struct trace_code *code, uint64_t entry);
 bool trace_code_is_named(const struct trace_code *code, uint32_t function, const char *part);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef NIOS_GPROF_SOURCE_TRACE_SHADOW_H
 #define NIOS_GPROF_SOURCE_TRACE_SHADOW_H
 
-#include "src/source/trace/code.h"
+#include "src/source/trace/stacks/code.h"
 
 enum activation_kind {
     ACTIVATION_CALLED,
@@ -70,10 +70,12 @@ struct position shadow_orphan(struct shadow *shadow, uint32_t instruction);
 /* What it does to the stack that `next` comes after `from`. False if neither the code nor the
    stack explains it. */
 bool shadow_move(struct shadow *shadow, struct position from, uint32_t next, struct move *move);
+/* The same, but strict enough to tell which of several stopped positions goes on at `next`. */
+bool shadow_can_resume(struct shadow *shadow, struct position position, uint32_t next);
 /* As if by a tail jump. */
 struct move shadow_jump(struct shadow *shadow, struct position from, uint32_t next);
 
-/* The instruction that decides what follows a position, or NULL if none has run. */
+/* The instruction that decides what follows a position, or NULL if that is settled. */
 const struct traced_instruction *shadow_decider(const struct shadow *shadow, struct position at);
 /* The code alone does not say what follows. */
 bool shadow_goes_anywhere(const struct shadow *shadow, struct position at);

@@ -3,7 +3,7 @@
 #ifndef NIOS_GPROF_SOURCE_TRACE_TASKS_H
 #define NIOS_GPROF_SOURCE_TRACE_TASKS_H
 
-#include "src/source/trace/steps.h"
+#include "src/source/trace/stacks/steps.h"
 
 struct candidate {
     uint32_t task;
@@ -17,6 +17,8 @@ struct thread {
     /* If it began where an interrupt ended: the task which that had stopped, and the route. */
     uint32_t interrupted, route;
     bool is_presumed; /* to be that task, if nothing comes to show it */
+    bool has_resumed;
+    struct position resumed; /* where the last interrupt seemed to come back to it */
 };
 
 /* What a route through the handlers was seen to do. */
@@ -52,8 +54,7 @@ void tasks_end_waiting(struct tasks *tasks);
  */
 bool tasks_advance(struct tasks *tasks, struct thread *thread, uint32_t block);
 
-/* Whether what stopped at `position` would go on at `next`. */
-bool can_resume(struct shadow *shadow, struct position position, uint32_t next);
+/* Whether any waiting thread would go on at `next`. */
 bool tasks_can_resume(struct tasks *tasks, uint32_t next);
 
 /* An interrupt has ended at `next`. Replaces the thread that it had stopped, which may be empty,

@@ -1,4 +1,4 @@
-#include "src/source/trace/shadow.h"
+#include "src/source/trace/stacks/shadow.h"
 
 /* Each has a tree of its own, and memory must not follow the length of the trace. */
 enum { MOST_PRIVATE_ORPHANS = 256 };
@@ -69,7 +69,7 @@ struct position shadow_orphan(struct shadow *shadow, uint32_t instruction)
 
 const struct traced_instruction *shadow_decider(const struct shadow *shadow, struct position at)
 {
-    if (!at.has_run)
+    if (!at.has_run && !instruction_of(shadow, at.instruction)->is_outside)
         return NULL;
     return instruction_of(shadow, at.branch != NO_INDEX ? at.branch : at.instruction);
 }
@@ -107,7 +107,7 @@ static struct move enter(struct shadow *shadow, struct activation callee)
         (callee.kind == ACTIVATION_CALLED || first->is_entry || first->is_outside))
         move.called = entered;
     if (callee.kind == ACTIVATION_CALLED &&
-        trace_code_is_named(shadow->code, first->function, "setjmp"))
+        trace_code_is_setjmp(shadow->code, first->decoded.address))
         shadow->activations.items[callee.parent].landing = callee.return_address;
     return move;
 }
@@ -265,7 +265,23 @@ bool shadow_move(struct shadow *shadow, struct position from, uint32_t next, str
         return true;
     /* It has a repeat prefix, or a handler has dealt with its fault. */
     *move = move_to(from.activation, next);
-    return move->is_repeat = address == branch->address;
+    struct instruction recursion;
+    return move->is_repeat = address == branch->address &&
+                             (branch->control != CONTROL_RETURN ||
+                              !trace_code_follows_call(shadow->code, next, &recursion));
+}
+
+bool shadow_can_resume(struct shadow *shadow, struct position position, uint32_t next)
+{
+    const struct traced_instruction *decider = shadow_decider(shadow, position);
+    const struct traced_instruction *target = instruction_of(shadow, next);
+    struct move move;
+    /* A call through a pointer would explain any address. */
+    if (decider && decider->decoded.control == CONTROL_CALL && decider->decoded.is_indirect &&
+        !target->is_entry && !target->is_outside &&
+        target->decoded.address != instruction_end(&decider->decoded))
+        return false;
+    return shadow_move(shadow, position, next, &move) && !move.is_repeat;
 }
 
 bool shadow_unwind(const struct shadow *shadow, struct position *position, uint32_t next,
@@ -295,10 +311,10 @@ bool shadow_return_from_orphan(struct shadow *shadow, struct position *position,
     bool is_known = trace_code_follows_call(shadow->code, next, &call);
     if (!is_known && !instruction_of(shadow, next)->is_outside)
         return false;
-    /* What returns to a call of setjmp may have been called from anywhere. */
+    /* Otherwise functions lie between the two that left by a tail jump, or by longjmp. */
     if (!base->is_private || !is_known ||
-        trace_code_is_named(shadow->code, instruction_of(shadow, position->instruction)->function,
-                            "longjmp")) {
+        (!call.is_indirect &&
+         call_index_destination(shadow->code->calls, call.target) != base->function)) {
         *position = shadow_orphan(shadow, next);
         return true;
     }

@@ -1,4 +1,4 @@
-#include "src/source/trace/code.h"
+#include "src/source/trace/stacks/code.h"
 
 #include "nios-gprof/base/bytes.h"
 #include "nios-gprof/program/hooks.h"
@@ -46,12 +46,29 @@ void trace_code_deinit(struct trace_code *code)
 
 static bool returns_from_exception(const struct trace_code *code, uint32_t function)
 {
+    if (code->image->functions[function].extent == NO_INDEX)
+        return false;
     struct instructions body =
         instructions_of_extent(code->decoder, code->image->functions[function].extent);
     for (size_t i = 0; i < body.count; i++)
         if (body.items[i].control == CONTROL_EXCEPTION_RETURN)
             return true;
     return false;
+}
+
+/* The function that a slot in a table of jumps leads to, or NO_INDEX. */
+static uint32_t slot_target(const struct trace_code *code, const struct instruction *jump)
+{
+    const struct image *image = code->image;
+    if (jump->control != CONTROL_JUMP || jump->is_indirect || jump->condition)
+        return NO_INDEX;
+    uint32_t extent = image_extent_at(image, jump->address);
+    if (extent != NO_INDEX &&
+        image->extents[extent].end - image->extents[extent].start <= 2 * jump->size)
+        return NO_INDEX; /* a function that does nothing but make a tail call */
+    uint32_t target = image_function_entered_at(image, jump->target);
+    return target != NO_INDEX && target != image_function_at(image, jump->address) ? target
+                                                                                   : NO_INDEX;
 }
 
 uint32_t trace_code_add(struct trace_code *code, uint64_t address, const struct index_probe *probe)
@@ -67,7 +84,9 @@ uint32_t trace_code_add(struct trace_code *code, uint64_t address, const struct 
     } else if (added.function != image->unknown) {
         uint64_t entry = image->functions[added.function].address;
         added.is_entry = address == entry || address == entry + image->isa->entry_slack;
-        added.is_handler = address == entry && returns_from_exception(code, added.function);
+        uint32_t handler = slot_target(code, &added.decoded);
+        handler = handler == NO_INDEX && address == entry ? added.function : handler;
+        added.is_handler = handler != NO_INDEX && returns_from_exception(code, handler);
     }
     /* To the follower, a breakpoint is one more way to raise an exception. */
     if (added.decoded.control == CONTROL_BREAKPOINT)
@@ -132,6 +151,27 @@ bool trace_code_agrees(const struct trace_code *code, uint32_t instruction, unsi
            (width == 4 && value == (uint32_t)(little << 16 | little >> 16));
 }
 
+void trace_code_learn_handler(struct trace_code *code, uint32_t instruction)
+{
+    struct traced_instruction *first = &code->instructions.items[instruction];
+    if (first->is_handler)
+        return;
+    first->is_handler = true;
+    uint32_t extent = image_extent_at(code->image, first->decoded.address);
+    if (extent == NO_INDEX || slot_target(code, &first->decoded) == NO_INDEX)
+        return;
+    struct instructions table = instructions_of_extent(code->decoder, extent);
+    for (size_t i = 0; i < table.count; i++)
+        if (slot_target(code, &table.items[i]) != NO_INDEX)
+            in_image(code, table.items[i].address)->is_handler = true;
+}
+
+uint64_t trace_code_handler(const struct trace_code *code, uint32_t instruction)
+{
+    const struct instruction *first = &code->instructions.items[instruction].decoded;
+    return slot_target(code, first) != NO_INDEX ? first->target : first->address;
+}
+
 bool trace_code_is_stub(const struct trace_code *code, uint32_t instruction)
 {
     const struct traced_instruction *first = &code->instructions.items[instruction];
@@ -168,4 +208,10 @@ bool trace_code_is_named(const struct trace_code *code, uint32_t function, const
 {
     return function != code->image->unknown &&
            strstr(code->image->functions[function].symbol, part);
+}
+
+bool trace_code_is_setjmp(const struct trace_code *code, uint64_t entry)
+{
+    uint32_t function = call_index_destination(code->calls, entry);
+    return function != NO_INDEX && trace_code_is_named(code, function, "setjmp");
 }

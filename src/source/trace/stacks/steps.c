@@ -1,4 +1,4 @@
-#include "src/source/trace/steps.h"
+#include "src/source/trace/stacks/steps.h"
 
 static const struct step unlinked = {.followers = {{.block = NO_INDEX}, {.block = NO_INDEX}}};
 
@@ -63,13 +63,21 @@ static uint64_t address_of(const struct recorder *recorder, uint32_t instruction
         recorder, recorder->shadow->code->instructions.items[instruction].decoded.address);
 }
 
+static bool is_main(const struct trace_code *code, uint32_t function)
+{
+    return function != code->image->unknown &&
+           strcmp(code->image->functions[function].symbol, "main") == 0;
+}
+
 static uint32_t root_frame(const struct recorder *recorder, const struct activation *root)
 {
     const struct trace_code *code = recorder->shadow->code;
     struct recorded_context context = {.entry = address_of(recorder, root->entry)};
     if (root->kind == ACTIVATION_INTERRUPT || root->kind == ACTIVATION_ORPHAN_INTERRUPT) {
         context.kind = CONTEXT_INTERRUPT;
-    } else if (root->kind == ACTIVATION_MAIN || !recorder->shadow->has_tasks) {
+        context.entry = recorded_address(recorder, trace_code_handler(code, root->entry));
+    } else if (root->kind == ACTIVATION_MAIN || !recorder->shadow->has_tasks ||
+               (root->kind == ACTIVATION_ORPHAN && is_main(code, root->function))) {
         context.entry = NO_ADDRESS;
     } else {
         context.kind = CONTEXT_TASK;

@@ -1,4 +1,4 @@
-#include "src/source/trace/tasks.h"
+#include "src/source/trace/stacks/tasks.h"
 
 /* These keep memory, and the time of one switch, from following the length of the trace. */
 enum { MOST_WAITING = 1024, MOST_UNCOUNTED = 1 << 22, DEEPEST_SEARCH = 64 };
@@ -150,23 +150,10 @@ bool tasks_advance(struct tasks *tasks, struct thread *thread, uint32_t block)
     return true;
 }
 
-bool can_resume(struct shadow *shadow, struct position position, uint32_t next)
-{
-    const struct traced_instruction *decider = shadow_decider(shadow, position);
-    const struct traced_instruction *target = &shadow->code->instructions.items[next];
-    struct move move;
-    /* A call through a pointer would explain any address. */
-    if (decider && decider->decoded.control == CONTROL_CALL && decider->decoded.is_indirect &&
-        !target->is_entry && !target->is_outside &&
-        target->decoded.address != instruction_end(&decider->decoded))
-        return false;
-    return shadow_move(shadow, position, next, &move) && !move.is_repeat;
-}
-
 static bool thread_can_resume(struct tasks *tasks, const struct thread *thread, uint32_t next)
 {
     for (size_t i = 0; i < thread->candidates.count; i++)
-        if (can_resume(tasks->steps->shadow, thread->candidates.items[i].now, next))
+        if (shadow_can_resume(tasks->steps->shadow, thread->candidates.items[i].now, next))
             return true;
     return false;
 }
@@ -198,7 +185,7 @@ static bool leads_to(struct shadow *shadow, struct position *position, uint32_t 
                      enum search search, size_t depth)
 {
     if (search == SEARCH_RESUMING)
-        return can_resume(shadow, *position, next);
+        return shadow_can_resume(shadow, *position, next);
     return shadow_unwind(shadow, position, next,
                          search == SEARCH_CALLS ? UNWIND_TO_CALL : UNWIND_TO_FUNCTION, depth);
 }
@@ -276,9 +263,10 @@ static void find_thread(struct tasks *tasks, struct thread *thread, uint32_t nex
     struct thread found = {.interrupted = NO_INDEX};
     struct instruction call;
     bool is_entry = shadow->code->instructions.items[next].is_entry;
-    /* Tasks that were never seen may be in the same functions as those that were. */
+    /* Tasks and calls of setjmp that were never seen may be in the same functions as others. */
     bool knows_tasks =
-        !tasks->began_in_mid_run || trace_code_follows_call(shadow->code, next, &call);
+        !tasks->began_in_mid_run || (trace_code_follows_call(shadow->code, next, &call) &&
+                                     !trace_code_is_setjmp(shadow->code, call.target));
     if (tasks_can_resume(tasks, next) || thread_can_resume(tasks, thread, next)) {
         park(tasks, thread);
         if (!wake(tasks, thread, next)) /* it had to make room */
@@ -310,6 +298,8 @@ void tasks_resume(struct tasks *tasks, struct thread *thread, uint32_t next, uin
     if (thread_can_resume(tasks, thread, next) &&
         (!has_rival || (stays && !thread_is_decided(thread)))) {
         route_of(tasks, route)->stays |= !has_rival;
+        thread->resumed = thread->candidates.items[0].now;
+        thread->has_resumed = thread_is_decided(thread);
         return;
     }
     bool was_empty = thread->candidates.count == 0;
@@ -330,9 +320,19 @@ void tasks_leave(struct tasks *tasks, struct thread *thread, uint32_t next)
     if (only && !tasks_can_resume(tasks, next) &&
         shadow_return_from_orphan(shadow, &only->now, next))
         return;
-    if (only && shadow_base(shadow, only->now.activation)->kind == ACTIVATION_ORPHAN &&
-        tasks_can_resume(tasks, next))
+    uint32_t task = only ? only->task : NO_INDEX;
+    bool is_awaited = tasks_can_resume(tasks, next);
+    if (only && is_awaited &&
+        shadow_base(shadow, only->now.activation)->kind == ACTIVATION_ORPHAN) {
         tasks_end(tasks, thread); /* it was that task all along */
+    } else if (only && thread->has_resumed && tasks->began_in_mid_run) {
+        /* The last interrupt may have switched to a task that waited unseen at the same place. */
+        struct thread left = {.interrupted = NO_INDEX};
+        *ARRAY_PUSH(&left.candidates) = (struct candidate){task, thread->resumed, thread->resumed};
+        park(tasks, &left);
+    }
+    thread->has_resumed = false;
     find_thread(tasks, thread, next);
+    shadow->has_tasks |= is_awaited;
     decide_if_clear(tasks, thread);
 }
