@@ -132,7 +132,7 @@ void state_enter(const struct machine *machine, struct machine_state *state)
         tracker_store(&tracker, at_entry(map->link), sp, 0);
 }
 
-struct execution state_execute(const struct machine *machine, struct machine_state *state,
+static struct execution decode(const struct machine *machine, struct machine_state *state,
                                const struct instruction *instruction)
 {
     struct tracker tracker = tracker_for(machine, state);
@@ -142,12 +142,34 @@ struct execution state_execute(const struct machine *machine, struct machine_sta
     tracker.mode = instruction->mode;
     tracker.carried = instruction->carried;
     tracker.may_be_padding = true;
-    int64_t depth = state_depth(machine, state);
     tracker.decoder->step(&tracker);
+    return (struct execution){.destination = tracker.transfer.pointer,
+                              .clobbered = tracker.decoder->call_clobbered & ~tracker.preserved,
+                              .popped_bytes = tracker.popped_bytes,
+                              .changes_registers = !tracker.may_be_padding};
+}
 
-    struct execution execution = {tracker.transfer.pointer,
-                                  tracker.decoder->call_clobbered & ~tracker.preserved, false,
-                                  !tracker.may_be_padding};
+static bool completes_stack_address(const struct machine *machine,
+                                    const struct machine_state *state,
+                                    const struct instruction *instruction)
+{
+    struct machine_state trial = *state;
+    state_set(&trial, machine->map->stack_pointer, constant(state->upper_half));
+    decode(machine, &trial, instruction);
+    struct value sp = state_get(&trial, machine->map->stack_pointer);
+    return sp.kind == VALUE_CONSTANT && sp.number != state->upper_half;
+}
+
+struct execution state_execute(const struct machine *machine, struct machine_state *state,
+                               const struct instruction *instruction)
+{
+    bool completes = state->upper_half && completes_stack_address(machine, state, instruction);
+    int64_t depth = state_depth(machine, state);
+    state->upper_half = 0;
+    if (completes)
+        return (struct execution){.changes_registers = true};
+
+    struct execution execution = decode(machine, state, instruction);
     struct value sp = state_get(state, machine->map->stack_pointer);
     if (sp.kind == VALUE_ALIGNED_STACK) {
         move_stack(machine, state, instruction->address, -(int64_t)sp.number);
@@ -155,6 +177,9 @@ struct execution state_execute(const struct machine *machine, struct machine_sta
         /* Another stack, or a saved sp, is no deeper than where the code was. */
         execution.lowers_stack_freely = sp.kind == VALUE_UNKNOWN || sp.kind == VALUE_COMPUTED;
         move_stack(machine, state, instruction->address, depth);
+        /* Machines that push return addresses load an address in one instruction. */
+        if (sp.kind == VALUE_CONSTANT && !machine->map->pushed_bytes)
+            state->upper_half = sp.number;
     } else if (state_depth(machine, state) < depth) {
         forget_released(machine, state);
     }

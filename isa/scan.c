@@ -136,7 +136,7 @@ static struct call_site site_of(const struct tracker *tracker)
     struct call_site site = {.address = tracker->address,
                              .return_address = return_address(tracker),
                              .target = transfer->target,
-                             .popped_bytes = tracker->popped_bytes,
+                             .popped_bytes = is_call ? 0 : tracker->popped_bytes,
                              .kind = is_call ? CALL_DIRECT : CALL_TAIL,
                              .may_be_data = tracker->may_be_data};
     if (!is_call && transfer->control != CONTROL_JUMP) {

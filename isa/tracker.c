@@ -127,8 +127,9 @@ void tracker_set(struct tracker *tracker, unsigned number, struct value value)
 {
     if (number >= MAX_REGISTERS || tracker->decoder->zero & REGISTER(number))
         return;
-    tracker->may_be_padding = false;
     if (tracker->follows_stack) {
+        tracker->may_be_padding &=
+            value.kind != VALUE_UNKNOWN && values_equal(value, state_get(tracker->state, number));
         state_set(tracker->state, number, value);
         return;
     }

@@ -50,7 +50,7 @@ struct tracker {
     bool may_be_data;
     bool exact;            /* its pointer depends on no register, so no other path can change it */
     uint64_t preserved;    /* call-clobbered registers that this call leaves alone */
-    unsigned popped_bytes; /* the arguments that this return takes off the stack */
+    unsigned popped_bytes; /* the arguments that this return, or this call's, takes off the stack */
     /* For the decoder to tell the next instruction something; 0 at the start of a span. */
     uint32_t carried;
     /* Nothing leads here, and no register has changed since the last jump. */

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { FP = 13, SP = 14, PC = 15, RETURN_ADDRESS = 16, MAX_OPERANDS = 6 };
+enum { AP = 12, FP = 13, SP = 14, PC = 15, RETURN_ADDRESS = 16, MAX_OPERANDS = 6 };
 
 /* A procedure starts with the mask of registers that CALLS saves, and a jump to it skips that. */
 enum { ENTRY_MASK_BYTES = 2, ENTRY_MASK_ZERO_BITS = 0x3000 };
@@ -18,12 +18,21 @@ enum opcode {
     JMP = 0x17,
     BSBW = 0x30,
     BRW = 0x31,
+    PUSHAW = 0x3f,
+    PUSHAQ = 0x7f,
     CASEB = 0x8f,
     MOVAB = 0x9e,
+    PUSHAB = 0x9f,
     CASEW = 0xaf,
+    POPR = 0xba,
+    PUSHR = 0xbb,
+    ADDL2 = 0xc0,
+    SUBL2 = 0xc2,
     CASEL = 0xcf,
     MOVL = 0xd0,
+    PUSHL = 0xdd,
     MOVAL = 0xde,
+    PUSHAL = 0xdf,
     CALLG = 0xfa,
     CALLS = 0xfb,
     ESCAPE = 0xfd,
@@ -92,7 +101,8 @@ struct vax_instruction {
     struct cursor cursor;
     struct operand operands[MAX_OPERANDS];
     unsigned count;
-    uint64_t named; /* the registers that it may change */
+    uint64_t named;      /* the registers that it may change */
+    uint64_t stack_step; /* by operands that push or pop */
 };
 
 static uint64_t take_signed(struct cursor *cursor, unsigned width)
@@ -149,6 +159,10 @@ static struct operand take_operand(const struct tracker *tracker,
             operand.value = constant(load_uint(immediate, size, false));
     } else if (mode == INCREMENT_DEFERRED && number == PC) {
         operand = stated(cursor_uint(cursor, 4));
+    } else if (number == SP) {
+        instruction->stack_step += mode == DECREMENT   ? -(uint64_t)size
+                                   : mode == INCREMENT ? size
+                                                       : 4;
     } else {
         instruction->named |= REGISTER(number);
     }
@@ -191,16 +205,43 @@ static void step_case(struct tracker *tracker, struct operand limit)
     tracker_switch(tracker);
 }
 
-static bool skip_entry_mask(struct tracker *tracker)
+/* It stands for what CALLS pushes: the count of arguments, the registers, and five more words, of
+   which the highest is the return address. */
+static bool step_entry_mask(struct tracker *tracker)
 {
     uint32_t mask;
-    return tracker->address == tracker->code->start &&
-           tracker_fetch(tracker, ENTRY_MASK_BYTES, false, &mask) && !(mask & ENTRY_MASK_ZERO_BITS);
+    if (tracker->address != tracker->code->start ||
+        !tracker_fetch(tracker, ENTRY_MASK_BYTES, false, &mask) || mask & ENTRY_MASK_ZERO_BITS)
+        return false;
+    tracker_store(tracker, unknown(), tracker_get(tracker, SP), 0);
+    for (unsigned number = AP; number-- > 0;)
+        if (bit(mask, number))
+            tracker_push(tracker, tracker_get(tracker, number), 4);
+    tracker_push(tracker, at_entry(RETURN_ADDRESS), 4);
+    tracker_push(tracker, tracker_get(tracker, FP), 4);
+    tracker_push(tracker, unknown(), 12);
+    tracker_copy(tracker, FP, SP);
+    return true;
+}
+
+static void step_stack(struct tracker *tracker, enum opcode opcode, struct value first)
+{
+    uint64_t words = first.kind == VALUE_CONSTANT ? first.number : 0;
+    if (opcode == PUSHL || opcode == PUSHAB || opcode == PUSHAW || opcode == PUSHAL ||
+        opcode == PUSHAQ)
+        tracker_push(tracker, unknown(), 4);
+    else if (opcode == PUSHR || opcode == POPR)
+        tracker_add(tracker, SP,
+                    (opcode == POPR ? 4 : -UINT64_C(4)) * (unsigned)__builtin_popcountll(words));
+    else if (opcode == CALLS)
+        tracker->popped_bytes = 4 * (uint8_t)words;
+    else if (opcode == RET)
+        tracker_set(tracker, SP, (struct value){-UINT64_C(4), VALUE_STACK});
 }
 
 static void step(struct tracker *tracker)
 {
-    if (skip_entry_mask(tracker))
+    if (step_entry_mask(tracker))
         return;
     struct vax_instruction instruction = {
         .cursor = {.bytes = tracker->bytes, .size = tracker->left}};
@@ -214,14 +255,25 @@ static void step(struct tracker *tracker)
     struct operand first = instruction.operands[0];
     struct operand last = instruction.operands[instruction.count ? instruction.count - 1 : 0];
 
+    /* Nothing changes these two but as its last operand. */
+    instruction.named &= ~(REGISTERS(FP, SP) & ~REGISTER(last.number));
+    if (instruction.stack_step)
+        tracker_add(tracker, SP, instruction.stack_step);
+    step_stack(tracker, opcode, first.value);
     tracker_forget_all(tracker, opcode == MOVL ? instruction.named & ~REGISTER(first.number)
                                                : instruction.named);
     if (opcode == CALLS || opcode == CALLG || opcode == JSB || opcode == BSBB || opcode == BSBW)
         transfer(tracker, last, true);
     else if (opcode == JMP || opcode == BRB || opcode == BRW)
         transfer(tracker, last, false);
-    else if (opcode == RET || opcode == RSB || opcode == REI)
-        tracker_return(tracker);
+    else if (opcode == RET || opcode == RSB)
+        tracker_return_to(tracker, at_entry(RETURN_ADDRESS));
+    else if (opcode == REI)
+        tracker_return_from_exception(tracker);
+    else if (opcode == ADDL2 || opcode == SUBL2)
+        tracker_set(
+            tracker, last.number,
+            (opcode == ADDL2 ? tracker_sum : tracker_difference)(tracker, last.value, first.value));
     else if (opcode == CASEB || opcode == CASEW || opcode == CASEL)
         step_case(tracker, last);
     else if (strpbrk(sizes, "BW"))

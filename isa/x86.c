@@ -193,6 +193,15 @@ static void step_immediate(struct tracker *tracker, unsigned operation, unsigned
         tracker_forget(tracker, number);
 }
 
+/* Assemblers pad 32-bit code with this. */
+static bool loads_own_address(const struct tracker *tracker, const struct x86_instruction *decoded)
+{
+    bool has_sib = (decoded->modrm & 7) == SP;
+    return decoded->opcode == LEA && !decoded->rex && reg_field(decoded) == SI &&
+           (has_sib ? decoded->sib == (SP << 3 | SI) : rm_field(decoded) == SI) &&
+           signed_field(tracker->bytes + decoded->length, decoded->displacement_size) == 0;
+}
+
 /* The instructions that can leave an address in a register. */
 static bool step_move(struct tracker *tracker, const struct x86_instruction *decoded)
 {
@@ -202,6 +211,8 @@ static bool step_move(struct tracker *tracker, const struct x86_instruction *dec
 
     if (decoded->prefixes & PREFIX_OPERAND_SIZE)
         return false;
+    if (loads_own_address(tracker, decoded))
+        return true;
     if (opcode >> 3 == 0xb8 >> 3) {
         uint64_t number = immediate(tracker, decoded);
         tracker_set(tracker, embedded, constant(is_wide ? number : (uint32_t)number));

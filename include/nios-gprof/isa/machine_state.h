@@ -42,12 +42,15 @@ struct machine_state {
     /* Of the last move of sp by an unknown amount: the instruction, and the depth after it. */
     uint64_t moved_at;
     int64_t moved_depth;
+    /* The constant that the last instruction put in sp, or 0. The next may add its lower half. */
+    uint64_t upper_half;
 };
 
 /* What running an instruction showed. */
 struct execution {
     struct value destination; /* of a return, or of a call or jump through a register */
     uint64_t clobbered;       /* by the callee */
+    uint32_t popped_bytes;    /* the arguments that the call itself has the callee remove */
     bool lowers_stack_freely; /* by an amount that the code does not bound, as alloca does */
     bool changes_registers;
 };

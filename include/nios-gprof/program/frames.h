@@ -28,7 +28,8 @@ struct unwind_rule {
 
 /* Depths count the bytes below the caller's stack pointer, a pushed return address included. */
 struct function_frame {
-    uint32_t bytes; /* the greatest depth that the code fixes */
+    uint32_t bytes;      /* the greatest depth that the code fixes */
+    uint32_t peak_bytes; /* the same, or more for a moment inside a frame helper or a veneer */
     /* The first instruction, or 0, that lowers the stack by an amount that the code does not fix;
        and the first that leads to code which could not be followed. */
     uint64_t variable_at, undecoded_at;

@@ -40,7 +40,7 @@ static void take_frames(struct stack_usage *usage)
         struct function_frame frame =
             is_here ? frame_of_function(graph->frames, i) : (struct function_frame){0};
         usage->functions[i] =
-            (struct function_depth){frame.bytes, frame.bytes, is_here, NO_INDEX, 0};
+            (struct function_depth){frame.bytes, frame.peak_bytes, is_here, NO_INDEX, 0};
         if (frame.variable_at)
             add_gap(usage, GAP_VARIABLE_FRAME, i, NO_INDEX, frame.variable_at);
         if (frame.undecoded_at)

@@ -2,6 +2,7 @@
 
 #include "nios-gprof/base/input.h"
 #include "nios-gprof/base/text.h"
+#include "nios-gprof/program/inlines.h"
 
 #include <strings.h>
 
@@ -11,10 +12,11 @@ struct name {
     const char *text;
     size_t length;
     uint32_t function;
+    uint32_t site; /* a pointer call in this function's code inlined into `function`, or NO_INDEX */
 };
 
-struct functions {
-    uint32_t *items;
+struct names {
+    struct name *items;
     size_t count, capacity;
 };
 
@@ -22,36 +24,51 @@ struct reader {
     struct call_graph *graph;
     const char *path;
     size_t line;
-    ARRAY(struct name) names;
+    struct names names;
     struct index_table by_name;
-    struct functions callers, callees;
-    bool *is_listed; /* per function, as the caller of a pointer call */
+    struct names callers, callees;
+    bool *is_listed; /* per pointer call */
 };
 
-static void add_name(struct reader *reader, const char *text, size_t length, uint32_t function)
+static void add_name(struct reader *reader, struct name name)
 {
-    struct index_probe probe = index_table_probe(&reader->by_name, hash_bytes(text, length));
+    struct index_probe probe =
+        index_table_probe(&reader->by_name, hash_bytes(name.text, name.length));
     while (index_probe_next(&probe) != NO_INDEX)
         continue;
     index_probe_add(&probe, (uint32_t)reader->names.count);
-    *ARRAY_PUSH(&reader->names) = (struct name){text, length, function};
+    *ARRAY_PUSH(&reader->names) = name;
 }
 
 /* A plain name also stands for the compiler's clones, whose suffixes change from build to build. */
+static void add_names(struct reader *reader, const char *symbol, const char *shown,
+                      uint32_t function, uint32_t site)
+{
+    add_name(reader, (struct name){symbol, strlen(symbol), function, site});
+    if (strcmp(shown, symbol) != 0)
+        add_name(reader, (struct name){shown, strlen(shown), function, site});
+    if (image_plain_length(symbol) < strlen(symbol))
+        add_name(reader, (struct name){symbol, image_plain_length(symbol), function, site});
+}
+
 static void index_names(struct reader *reader)
 {
-    const struct image *image = reader->graph->image;
-    for (uint32_t i = 0; i < image->unknown; i++) {
-        const char *symbol = image->functions[i].symbol, *name = image_name(image, i);
-        add_name(reader, symbol, strlen(symbol), i);
-        if (strcmp(name, symbol) != 0)
-            add_name(reader, name, strlen(name), i);
-        if (image_plain_length(symbol) < strlen(symbol))
-            add_name(reader, symbol, image_plain_length(symbol), i);
-    }
+    const struct call_graph *graph = reader->graph;
+    const struct image *image = graph->image;
+    for (uint32_t i = 0; i < image->unknown; i++)
+        add_names(reader, image->functions[i].symbol, image_name(image, i), i, NO_INDEX);
     for (size_t i = 0; i < image->alias_count; i++)
-        add_name(reader, image->aliases[i].symbol, strlen(image->aliases[i].symbol),
-                 image->aliases[i].function);
+        add_names(reader, image->aliases[i].symbol, image->aliases[i].symbol,
+                  image->aliases[i].function, NO_INDEX);
+    struct source_frames frames = {0};
+    for (uint32_t i = 0; i < graph->pointer_calls.count; i++) {
+        const struct pointer_call *call = &graph->pointer_calls.items[i];
+        image_frames_at(image, call->call->address, &frames);
+        const struct inlined_function *inlined = frames.items[0].inlined;
+        if (inlined)
+            add_names(reader, inlined->symbol, inlined->name, call->caller, i);
+    }
+    free(frames.items);
 }
 
 PRINTF_LIKE(2) static struct error *stale(const struct reader *reader, const char *format, ...)
@@ -68,15 +85,14 @@ PRINTF_LIKE(2) static struct error *stale(const struct reader *reader, const cha
                "it may reach; --stack-usage without --calls lists those calls");
 }
 
-static struct error *find_functions(struct reader *reader, const char *text,
-                                    struct functions *found)
+static struct error *find_functions(struct reader *reader, const char *text, struct names *found)
 {
     size_t length = strlen(text);
     struct index_probe probe = index_table_probe(&reader->by_name, hash_bytes(text, length));
     for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;) {
         const struct name *name = &reader->names.items[i];
         if (name->length == length && memcmp(name->text, text, length) == 0)
-            *ARRAY_PUSH(found) = name->function;
+            *ARRAY_PUSH(found) = *name;
     }
     return found->count
                ? NULL
@@ -106,15 +122,20 @@ static bool has_call(const struct call_graph *graph, struct call_pair pair)
     return has_edge(graph, pair);
 }
 
-/* False if the caller has no open call. `callee` may be NO_INDEX, for none. */
-static bool add_to_open_calls(struct call_graph *graph, struct call_pair pair)
+/* False if the caller has no open call. `callee` may be NO_INDEX, for none, and `site` for all. */
+static bool add_to_open_calls(struct call_graph *graph, struct call_pair pair, uint32_t site,
+                              bool *is_listed)
 {
     bool added = false;
     for (uint32_t i = graph->first_pointer_call[pair.caller];
          i < graph->first_pointer_call[pair.caller + 1]; i++) {
         const struct pointer_call *call = &graph->pointer_calls.items[i];
-        added |= !call->is_settled;
-        if (!call->is_settled && pair.callee != NO_INDEX)
+        if (call->is_settled || (site != NO_INDEX && site != i))
+            continue;
+        added = true;
+        if (is_listed)
+            is_listed[i] = true;
+        if (pair.callee != NO_INDEX)
             call_graph_add_target(graph, call, pair.callee);
     }
     return added;
@@ -132,7 +153,7 @@ static struct error *add_line(struct reader *reader, const char *caller, const c
     reader->callers.count = reader->callees.count = 0;
     struct error *error = find_functions(reader, caller, &reader->callers);
     if (strcmp(callee, "-") == 0)
-        *ARRAY_PUSH(&reader->callees) = NO_INDEX;
+        *ARRAY_PUSH(&reader->callees) = (struct name){.function = NO_INDEX, .site = NO_INDEX};
     else if (!error)
         error = find_functions(reader, callee, &reader->callees);
     if (error)
@@ -141,9 +162,12 @@ static struct error *add_line(struct reader *reader, const char *caller, const c
     bool fits = false;
     for (size_t i = 0; i < reader->callers.count; i++)
         for (size_t j = 0; j < reader->callees.count; j++) {
-            struct call_pair pair = {reader->callers.items[i], reader->callees.items[j]};
-            bool added = !is_only_direct(graph, pair) && add_to_open_calls(graph, pair);
-            reader->is_listed[pair.caller] |= added;
+            const struct name *from = &reader->callers.items[i], *to = &reader->callees.items[j];
+            struct call_pair pair = {from->function, to->function};
+            if (to->site != NO_INDEX)
+                continue;
+            bool added = !is_only_direct(graph, pair) &&
+                         add_to_open_calls(graph, pair, from->site, reader->is_listed);
             fits |= added || has_call(graph, pair);
         }
     return fits ? NULL
@@ -187,12 +211,11 @@ struct error *add_listed_calls(struct call_graph *graph, const char *path)
     if (error)
         return error;
     struct reader reader = {
-        .graph = graph, .path = path, .is_listed = NEW_ZEROED(bool, graph->image->function_count)};
+        .graph = graph, .path = path, .is_listed = NEW_ZEROED(bool, graph->pointer_calls.count)};
     index_names(&reader);
     error = read_lines(&reader, text);
     for (size_t i = 0; i < graph->pointer_calls.count; i++)
-        graph->pointer_calls.items[i].is_settled |=
-            reader.is_listed[graph->pointer_calls.items[i].caller];
+        graph->pointer_calls.items[i].is_settled |= reader.is_listed[i];
     call_graph_index(graph);
 
     free(reader.names.items);
@@ -213,12 +236,12 @@ void add_seen_calls(struct call_graph *graph, const struct call_pair *seen, size
                  end = graph->first_pointer_call[pair.caller + 1];
         if (first == end || pair.callee >= graph->image->unknown || is_only_direct(graph, pair))
             continue;
-        bool added = add_to_open_calls(graph, pair);
+        bool added = add_to_open_calls(graph, pair, NO_INDEX, NULL);
         /* A list that lacks a call that was made settles nothing. */
         if (!added && !has_call(graph, pair) && graph->is_taken[pair.callee]) {
             for (uint32_t j = first; j < end; j++)
                 graph->pointer_calls.items[j].is_settled = false;
-            added = add_to_open_calls(graph, pair);
+            added = add_to_open_calls(graph, pair, NO_INDEX, NULL);
         }
         if (added)
             *ARRAY_PUSH(&usage->seen) = pair;

@@ -145,8 +145,13 @@ static void count_handlers_by_their_returns(const struct call_graph *graph, uint
         for (size_t i = graph->edges.count; i-- > 0;)
             if (graph->edges.items[i].is_tail)
                 uses[graph->edges.items[i].caller] |= uses[graph->edges.items[i].callee];
-    for (uint32_t i = 0; i < image->unknown; i++)
-        uses[i] &= !is_called[i];
+    for (uint32_t i = 0; i < image->unknown; i++) {
+        /* A table of jumps serves as many exceptions. */
+        uint32_t jumps = 0;
+        for (uint32_t j = graph->first_edge[i]; j < graph->first_edge[i + 1]; j++)
+            jumps += graph->edges.items[j].is_tail;
+        uses[i] = uses[i] && !is_called[i] ? MAX(jumps, 1) : 0;
+    }
     free(is_called);
 }
 

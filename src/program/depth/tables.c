@@ -90,19 +90,31 @@ static bool add_array(struct tables *tables, const struct pointer_call *call)
     return is_whole && tables->graph->edges.count > before;
 }
 
-/* What the C libraries' start-up code walks. */
-static const char *const constructor_lists[] = {".preinit_array", ".init_array", ".ctors", NULL};
-static const char *const destructor_lists[] = {".fini_array", ".dtors", NULL};
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static const char *const *lists_walked_by(const char *symbol)
+/* The C libraries' start-up code walks lists in sections, or tables that lead to its own routines.
+ */
+static const struct start_up_routine {
+    const char *const *symbols, *const *lists, *const *targets;
+} start_up_routines[] = {
+    {NAMES("__libc_init_array", "__do_global_ctors*", "_do_ctors"),
+     NAMES(".preinit_array", ".init_array", ".ctors"), NULL},
+    {NAMES("__libc_fini_array", "__do_global_dtors*", "_do_dtors"), NAMES(".fini_array", ".dtors"),
+     NULL},
+    {NAMES("__TI_auto_init*"), NAMES(".init_array", ".pinit"),
+     NAMES("__TI_decompress_*", "__TI_zero_init*")},
+    {NAMES("__iar_data_init3"), NULL,
+     NAMES("__iar_zero_init*", "__iar_copy_init*", "__iar_packbits_init*", "__iar_lz77_init*")},
+    {NAMES("__scatterload", "__scatterload_rt2*", "__scatterload_null"), NULL,
+     NAMES("__scatterload_copy", "__scatterload_zeroinit", "__decompress*")},
+};
+
+static const struct start_up_routine *start_up_routine_named(const char *symbol)
 {
-    static const char *const constructing[] = {"__libc_init_array", "__do_global_ctors*",
-                                               "_do_ctors", NULL};
-    static const char *const destructing[] = {"__libc_fini_array", "__do_global_dtors*",
-                                              "_do_dtors", NULL};
-    return symbol_fits(constructing, symbol)  ? constructor_lists
-           : symbol_fits(destructing, symbol) ? destructor_lists
-                                              : NULL;
+    for (size_t i = 0; i < COUNT_OF(start_up_routines); i++)
+        if (symbol_fits(start_up_routines[i].symbols, symbol))
+            return &start_up_routines[i];
+    return NULL;
 }
 
 /* Many linker scripts put the lists inside another section, and mark them with symbols. */
@@ -126,13 +138,19 @@ static bool find_list(const struct image *image, const char *name, uint64_t *sta
     return found;
 }
 
-static bool add_lists(struct tables *tables, const struct pointer_call *call,
-                      const char *const *lists)
+static bool add_start_up_calls(struct tables *tables, const struct pointer_call *call,
+                               const struct start_up_routine *routine)
 {
     struct call_graph *graph = tables->graph;
     size_t before = graph->edges.count;
     bool found = false, is_whole = true;
-    for (uint64_t start, end; *lists; lists++)
+    for (uint32_t i = 0; routine->targets && i < graph->image->unknown; i++)
+        if (symbol_fits(routine->targets, graph->image->functions[i].symbol)) {
+            found = true;
+            call_graph_add_target(graph, call, i);
+        }
+    uint64_t start, end;
+    for (const char *const *lists = routine->lists; lists && *lists; lists++)
         if (find_list(graph->image, *lists, &start, &end)) {
             found = true;
             is_whole &= add_targets(tables, call, start, end);
@@ -211,11 +229,12 @@ void add_calls_through_tables(struct call_graph *graph, const bool *is_root)
     memcpy(tables.is_accounted, is_root, image->function_count * sizeof *is_root);
     for (size_t i = 0; i < graph->pointer_calls.count; i++) {
         struct pointer_call *call = &graph->pointer_calls.items[i];
-        const char *const *lists = lists_walked_by(image->functions[call->caller].symbol);
+        const struct start_up_routine *routine =
+            start_up_routine_named(image->functions[call->caller].symbol);
         enum pointer_origin origin = call->call->pointer.origin;
         call->is_settled = origin == POINTER_NULL ||
-                           (lists ? add_lists(&tables, call, lists)
-                                  : origin == POINTER_FROM_ARRAY && add_array(&tables, call));
+                           (routine ? add_start_up_calls(&tables, call, routine)
+                                    : origin == POINTER_FROM_ARRAY && add_array(&tables, call));
     }
 
     read_virtual_tables(&tables);

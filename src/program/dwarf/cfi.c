@@ -79,7 +79,7 @@ static Dwarf_Frame *find_frame(const struct cfi_table *table, uint64_t address)
     Elf32_Ehdr *header = elf32_getehdr(table->elf);
     Elf32_Half machine = header ? header->e_machine : EM_NONE;
     if (header)
-        header->e_machine = EM_386;
+        header->e_machine = EM_RISCV;
     int failure = dwarf_cfi_addrframe(table->handle, address, &frame);
     if (header)
         header->e_machine = machine;

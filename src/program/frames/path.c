@@ -152,7 +152,8 @@ static void take_jump(const struct function_code *code, const struct position *p
 
 /* True if it may come back, with `*after` as the state then. */
 static bool take_call(const struct function_code *code, const struct position *position,
-                      uint64_t clobbered, struct step *step, struct machine_state *after)
+                      const struct execution *execution, struct step *step,
+                      struct machine_state *after)
 {
     const struct machine *machine = &code->machine;
     const struct instruction *instruction = &position->instruction;
@@ -165,7 +166,7 @@ static bool take_call(const struct function_code *code, const struct position *p
     if (!instruction->is_indirect && instruction->target != machine->code.start &&
         is_own(code, instruction->target)) {
         *after = step->state;
-        after->registers.known &= ~clobbered;
+        after->registers.known &= ~execution->clobbered;
         state_release(machine, &step->state, -(int64_t)machine->map->pushed_bytes);
         depart_within(code, instruction->target, step);
         return instruction->target != back;
@@ -176,8 +177,8 @@ static bool take_call(const struct function_code *code, const struct position *p
         callee = callee_of(code->callees, position->callee);
     step->departure = DEPARTS_BY_CALL;
     if (!run_callee(code, position, step)) {
-        step->state.registers.known &= ~clobbered;
-        state_release(machine, &step->state, callee.popped_bytes);
+        step->state.registers.known &= ~execution->clobbered;
+        state_release(machine, &step->state, callee.popped_bytes + execution->popped_bytes);
     }
     *after = step->state;
     return callee.may_return || step->runs_helper;
@@ -206,16 +207,36 @@ static uint32_t run_delay_slot(const struct function_code *code, struct path *pa
     return next;
 }
 
-static void transfer(const struct function_code *code, struct path *path, uint64_t clobbered,
-                     struct step *step)
+/* A veneer may borrow a register by way of the stack. */
+static void pass_veneer(const struct function_code *code, const struct position *position,
+                        struct step *step)
+{
+    const struct image *image = code->callees->image;
+    if (position->callee == NO_INDEX || position->instruction.is_indirect)
+        return;
+    uint32_t extent = image_extent_at(image, position->instruction.target);
+    if (extent == NO_INDEX || image->extents[extent].function == position->callee ||
+        image->functions[position->callee].flags & FUNCTION_IMPORT)
+        return;
+    struct instructions veneer = instructions_of_extent(code->callees->instructions, extent);
+    struct machine_state state = step->state;
+    for (size_t i = 0; i < veneer.count && veneer.items[i].control == CONTROL_NONE; i++) {
+        state_execute(&code->machine, &state, &veneer.items[i]);
+        step->deepest = MAX(step->deepest, state_depth(&code->machine, &state));
+    }
+}
+
+static void transfer(const struct function_code *code, struct path *path,
+                     const struct execution *execution, struct step *step)
 {
     const struct position *position = &code->positions.items[path->at];
     enum control control = position->instruction.control;
     step->state = path->state;
     step->goes_on = false;
+    pass_veneer(code, position, step);
     if (control == CONTROL_CALL)
         step->goes_on =
-            take_call(code, position, clobbered, step, &path->state) && !position->never_returns;
+            take_call(code, position, execution, step, &path->state) && !position->never_returns;
     else if (control == CONTROL_JUMP || control == CONTROL_SWITCH)
         take_jump(code, position, step);
     else
@@ -257,7 +278,7 @@ void path_step(const struct function_code *code, struct path *path, struct step 
     if (execution.changes_registers || instruction->control != CONTROL_NONE)
         path->last_call = NO_INDEX;
     if (control_transfers(instruction->control)) {
-        transfer(code, path, execution.clobbered, step);
+        transfer(code, path, &execution, step);
     } else if (instruction->control != CONTROL_NONE && !path->condition) {
         path->last_call = path->at;
         step->goes_on = !position->never_returns;

@@ -2,6 +2,8 @@
    switch or as landing pads, and takes the state of the switch or call that its depth fits. */
 #include "src/program/frames/walk.h"
 
+#include "nios-gprof/base/bytes.h"
+
 enum {
     /* Far above what real code needs, these keep the work linear in the function's size. */
     FREE_STEPS = 4096,
@@ -55,7 +57,8 @@ static void schedule(struct walk *walk, uint32_t join)
 
 struct arrival {
     const struct machine_state *state;
-    uint32_t from, after_call;
+    uint32_t from; /* the jump, or the instruction before; NO_INDEX for other ways */
+    uint32_t after_call;
     bool is_guessed;
 };
 
@@ -85,7 +88,7 @@ static void arrive(struct walk *walk, uint32_t at, struct arrival arrival)
         return;
     }
     bool is_deeper = state_depth(machine, arrival.state) > state_depth(machine, &join->state);
-    bool is_loop = arrival.from >= at;
+    bool is_loop = arrival.from != NO_INDEX && arrival.from >= at;
     if (is_deeper && is_loop)
         note_first(walk, &walk->frame.variable_at, arrival.from);
     if (state_merge(machine, &join->state, arrival.state, address_of(walk, at)) ||
@@ -117,8 +120,11 @@ static void note_switch(struct walk *walk, uint32_t at)
 static void note_end(struct walk *walk, const struct path *path, const struct step *step,
                      uint32_t at)
 {
-    if (image_function_at(walk->code.callees->image, step->next_address) != walk->code.function) {
-        if (path->last_call == NO_INDEX) {
+    const struct image *image = walk->code.callees->image;
+    bool is_unsized = image->functions[walk->code.function].flags & FUNCTION_UNSIZED;
+    if (image_function_at(image, step->next_address) != walk->code.function) {
+        /* A compiler ends a function with a call only if that does not return. */
+        if (path->last_call == NO_INDEX || (step->departure == DEPARTS_BY_CALL && is_unsized)) {
             walk->frame.runs_into = step->next_address;
             walk->frame.depth_at_end =
                 depth_in_bytes(step->depth - walk->code.machine.map->pushed_bytes);
@@ -135,7 +141,10 @@ static void note_step(struct walk *walk, const struct step *step, uint32_t at, b
 {
     struct position *position = &walk->code.positions.items[at];
     struct function_frame *frame = &walk->frame;
-    frame->bytes = MAX(frame->bytes, depth_in_bytes(step->deepest));
+    int64_t depth =
+        step->runs_helper ? state_depth(&walk->code.machine, &step->state) : step->depth;
+    frame->bytes = MAX(frame->bytes, depth_in_bytes(depth));
+    frame->peak_bytes = MAX(MAX(frame->peak_bytes, frame->bytes), depth_in_bytes(step->deepest));
     frame->uses_float |= position->instruction.uses_float;
     position->depth = step->depth;
     position->runs_helper = step->runs_helper;
@@ -173,13 +182,15 @@ static void follow(struct walk *walk, uint32_t join)
         path_step(code, &path, &step);
         walk->steps_left--;
         note_step(walk, &step, at, is_guessed);
-        if (step.goes_on && !step.has_next)
+        if (step.goes_on && !step.has_next && !is_guessed)
             note_end(walk, &path, &step, at);
         for (size_t i = at; i < code->positions.count && address_of(walk, i) < step.next_address;
              i++)
             code->positions.items[i].is_reached = true;
+        bool is_call = position->instruction.control == CONTROL_CALL;
         if (step.departure == DEPARTS_WITHIN)
-            arrive(walk, step.target, (struct arrival){&step.state, at, NO_INDEX, is_guessed});
+            arrive(walk, step.target,
+                   (struct arrival){&step.state, is_call ? NO_INDEX : at, NO_INDEX, is_guessed});
         if (step.has_next && code->positions.items[path.at].is_target) {
             path_end_condition(code, &path);
             arrive(walk, path.at, (struct arrival){&path.state, at, path.last_call, is_guessed});
@@ -290,18 +301,27 @@ static struct origin find_origin(struct walk *walk, uint32_t at, const int64_t *
     return origin;
 }
 
-/* Padding leads straight to code that is reached, or to none. */
-static uint32_t skip_padding(const struct walk *walk, uint32_t at)
+static bool does_nothing(const struct walk *walk, const struct instruction *instruction)
+{
+    if (instruction->control == CONTROL_BREAKPOINT ||
+        load_uint(instruction->bytes, MIN(instruction->size, 8), false) == 0)
+        return true;
+    struct machine_state state;
+    state_enter(&walk->code.machine, &state);
+    return instruction->control == CONTROL_NONE &&
+           !state_execute(&walk->code.machine, &state, instruction).changes_registers;
+}
+
+/* Padding leads straight to code that is reached, or to none. Returns where it ends, or `at`. */
+static uint32_t skip_padding(struct walk *walk, uint32_t at)
 {
     const struct position *positions = walk->code.positions.items;
     uint32_t end = at;
-    while (end < walk->code.positions.count && !positions[end].is_reached &&
-           (end == at || positions[end].instruction.address ==
-                             instruction_end(&positions[end - 1].instruction))) {
-        struct machine_state state = {0};
-        if (positions[end].instruction.control != CONTROL_NONE || positions[end].is_target ||
-            state_execute(&walk->code.machine, &state, &positions[end].instruction)
-                .changes_registers)
+    while (
+        end < walk->code.positions.count && !positions[end].is_reached &&
+        (end == at || address_of(walk, end) == instruction_end(&positions[end - 1].instruction))) {
+        walk->steps_left--;
+        if (positions[end].is_target || !does_nothing(walk, &positions[end].instruction))
             return at;
         end++;
     }
@@ -326,7 +346,7 @@ static void start_unreached(struct walk *walk, uint32_t at)
             (struct value){(uint64_t) - (has_depth ? depth : walk->frame.bytes), VALUE_STACK});
     }
     walk->code.positions.items[at].is_target = true;
-    arrive(walk, at, (struct arrival){&step.state, 0, NO_INDEX, !is_sure});
+    arrive(walk, at, (struct arrival){&step.state, NO_INDEX, NO_INDEX, !is_sure});
 }
 
 static void walk_once(struct walk *walk, uint32_t entry)
@@ -345,7 +365,7 @@ static void walk_once(struct walk *walk, uint32_t entry)
         return;
 
     state_enter(&code->machine, &state);
-    arrive(walk, entry, (struct arrival){&state, 0, NO_INDEX, false});
+    arrive(walk, entry, (struct arrival){&state, NO_INDEX, NO_INDEX, false});
     settle(walk);
     /* The body comes before any .cold part that lies below it. */
     size_t count = code->positions.count;

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 /* Without a symspec, so that a large program's report stays short. */
-enum { PATHS_PER_KIND = 3, CALLBACKS_SHOWN = 10, GAPS_SHOWN = 40 };
+enum { CALLBACK_PATHS = 3, CALLBACKS_SHOWN = 10, GAPS_SHOWN = 40 };
 
 struct listing {
     struct report_context *context;
@@ -132,10 +132,10 @@ static void write_path(const struct listing *listing, uint32_t root)
     uint64_t depth = 0;
     for (uint32_t at = root; at != NO_INDEX; at = functions[at].callee) {
         const struct function_depth *function = &functions[at];
-        uint32_t bytes =
-            function->callee == NO_INDEX ? function->frame_bytes : function->bytes_at_call;
+        uint64_t bytes =
+            function->callee == NO_INDEX ? function->stack_bytes : function->bytes_at_call;
         depth += bytes;
-        table_add(&table, INK_PLAIN, "%" PRIu32, bytes);
+        table_add(&table, INK_PLAIN, "%" PRIu64, bytes);
         table_add(&table, INK_PLAIN, "%" PRIu64, depth);
         table_add(&table, INK_PLAIN, "%s", image_name(listing->image, at));
     }
@@ -156,12 +156,13 @@ static void write_paths(const struct listing *listing)
         const struct stack_root *root = &usage->roots.items[i];
         if (listing->is_shown[root->function] &&
             usage->functions[root->function].callee != NO_INDEX &&
-            (root->kind != ROOT_CALLBACK || ++callbacks <= PATHS_PER_KIND))
+            (root->kind != ROOT_CALLBACK || ++callbacks <= CALLBACK_PATHS))
             write_path(listing, root->function);
     }
 }
 
-static void add_gap(const struct listing *listing, struct table *table, const struct stack_gap *gap)
+static void add_gap(const struct listing *listing, struct table *table, const struct stack_gap *gap,
+                    size_t others)
 {
     const struct image *image = listing->image;
     struct source_line line;
@@ -175,8 +176,10 @@ static void add_gap(const struct listing *listing, struct table *table, const st
     bool has_callee = gap->callee != NO_INDEX;
     table_add(table, INK_WARM, "%s", gap_kind_name(gap->kind));
     table_add(table, INK_DIM, "0x%" PRIx64, gap->address);
-    table_add(table, INK_PLAIN, "%s%s%s%s", image_name(image, gap->function), place,
-              has_callee ? " calls " : "", has_callee ? image_name(image, gap->callee) : "");
+    char *more = others ? text_format(", and %zu more", others) : text_copy("");
+    table_add(table, INK_PLAIN, "%s%s%s%s%s", image_name(image, gap->function), place,
+              has_callee ? " calls " : "", has_callee ? image_name(image, gap->callee) : "", more);
+    free(more);
     free(place);
 }
 
@@ -191,9 +194,14 @@ static void write_gaps(const struct listing *listing)
         const struct stack_gap *gap = &usage->gaps.items[i];
         if (!listing->is_shown[gap->function])
             continue;
+        size_t others = 0;
+        for (; i + 1 < usage->gaps.count && gap[others + 1].function == gap->function &&
+               gap[others + 1].kind == gap->kind;
+             i++)
+            others++;
         pointers += gap->kind == GAP_POINTER_CALL;
         if (++count <= GAPS_SHOWN || listing->is_narrowed)
-            add_gap(listing, &table, gap);
+            add_gap(listing, &table, gap, others);
     }
     if (count == 0)
         return;
