@@ -56,7 +56,7 @@ class MeasuredTest(ExportTest):
         body += field(2, b"a") + field(5, b"instructions" if exact else b"seconds")
         body += field(6, ord("s")) + field(10, 0) + field(13, 1) + field(14, int(exact))
         body += field(3, field(1, b"a") + field(2, b"test") +
-                      b"".join(field(number, 0) for number in range(5, 11)))
+                      b"".join(field(number, 0) for number in range(5, 13)))
         places, words = {}, []
         for stack, weight in stacks.items():
             for path in (stack[:depth + 1] for depth in range(len(stack))):

@@ -296,10 +296,10 @@ class Tree(ReportTest):
         self.assertEqual((report.count("10 more"), report.count("under 2% of the run")), (10, 1))
 
     def test_a_deep_stack_stays_within_the_width(self):
-        lines = self.lines("--tree", *self.stacks({"main;" + ";".join(["a", "b"] * 500): 1}))
+        lines = self.lines("--tree", *self.stacks({"main;" + ";".join(["a", 90 * "b"] * 500): 1}))
         self.assertEqual(len(lines), 1001)
-        self.assertRegex(lines[-1], r"\+980 +└ b$")
-        self.assertLessEqual(max(map(len, lines)), 100)
+        self.assertRegex(lines[-1], r"\+996 +└ b+…b+$")
+        self.assertTrue(all("└ " in line and len(line) <= 100 for line in lines[2:]))
 
 
 class Display(ReportTest):

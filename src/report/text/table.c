@@ -20,14 +20,14 @@ void table_add(struct table *table, enum ink ink, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    *ARRAY_PUSH(&table->cells) = (struct cell){text_format_list(format, arguments), ink};
+    *ARRAY_PUSH(&table->cells) = (struct cell){text_format_list(format, arguments), .ink = ink};
     va_end(arguments);
 }
 
 void table_skip(struct table *table, size_t cells)
 {
     while (cells-- > 0)
-        *ARRAY_PUSH(&table->cells) = (struct cell){text_copy(""), INK_PLAIN};
+        *ARRAY_PUSH(&table->cells) = (struct cell){.text = text_copy("")};
 }
 
 void table_add_percent(struct table *table, const char *mark, double percent)
@@ -76,6 +76,13 @@ static void put_fitted(struct output *output, const struct report_options *optio
     const char *rest = cell.text;
     if (inked)
         put_string(output, codes[cell.ink]);
+    if (width > room && cell.indent > 0) {
+        size_t indent = width - width_of(rest + cell.indent);
+        put_bytes(output, rest, indent + LEAST_NAME_WIDTH / 2 < room ? cell.indent : 0);
+        room -= indent + LEAST_NAME_WIDTH / 2 < room ? indent : 0;
+        width -= indent;
+        rest += cell.indent;
+    }
     if (width > room) {
         put_bytes(output, rest, skip_characters(rest, room / 2) - rest);
         put_string(output, ELLIPSIS);
@@ -133,7 +140,7 @@ void table_write(struct table *table, struct output *output, const struct report
 {
     size_t count = table->column_count, *widths = choose_widths(table, page_width(options));
     for (size_t i = 0; i < count && table->cells.count > 0; i++)
-        put_cell(output, options, (struct cell){(char *)table->columns[i].title, INK_BOLD},
+        put_cell(output, options, (struct cell){(char *)table->columns[i].title, .ink = INK_BOLD},
                  widths[i], i + 1 == count);
     for (size_t i = 0; i < table->cells.count; i++) {
         put_cell(output, options, table->cells.items[i], widths[i % count], (i + 1) % count == 0);
@@ -158,7 +165,7 @@ void put_paragraph(struct output *output, const struct report_options *options, 
             space = strchr(end, ' ');
         if (space)
             *space = '\0';
-        put_cell(output, options, (struct cell){line, ink}, page, true);
+        put_cell(output, options, (struct cell){line, .ink = ink}, page, true);
     }
     free(text);
 }

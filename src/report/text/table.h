@@ -21,6 +21,7 @@ struct column {
 struct cell {
     char *text;
     enum ink ink;
+    size_t indent; /* leading bytes that stay whole, while there is any room */
 };
 
 /* Starts zeroed but for the columns. */

@@ -103,7 +103,7 @@ static void put_run(struct output *output, const struct top *top)
 static void add_share(struct table *table, const struct top *top, double ticks, double busy)
 {
     double samples = ticks * (double)top->costs->total_samples / top->costs->total_ticks;
-    table_add(table, INK_PLAIN, "%.1f%%", percent(top, ticks));
+    table_add_percent(table, "", percent(top, ticks));
     add_error(table, top, ticks, samples);
     add_busy(table, top, busy);
     add_time(table, top, "", ticks);

@@ -4,7 +4,7 @@
 #include "src/report/text/table.h"
 
 /* Deeper branches keep only their nearest guides, after a number for the others. */
-enum { COLUMNS_PER_GUIDE = 5 };
+enum { COLUMNS_PER_GUIDE = 8 };
 
 struct drawing {
     const struct call_tree *tree;
@@ -40,6 +40,7 @@ static void add_branch(struct table *table, struct drawing *drawing, const struc
     struct output *label = &drawing->label;
     label->used = 0;
     put_guides(drawing, branch);
+    size_t indent = label->used;
     if (branch->rest)
         put_format(label, "%s more", format_count(branch->rest).text);
     else if (branch->cycle)
@@ -58,6 +59,7 @@ static void add_branch(struct table *table, struct drawing *drawing, const struc
     table_add(table, is_idle || branch->rest ? INK_DIM : INK_PLAIN, "%.*s%s%s%s", (int)label->used,
               label->buffer, branch->is_inlined ? " (inlined)" : "",
               branch->is_recursive ? " (recursive)" : "", is_idle ? " (idle)" : "");
+    table->cells.items[table->cells.count - 1].indent = indent;
 }
 
 static void put_branches(struct output *output, struct drawing *drawing,
