@@ -75,6 +75,8 @@ uninstall-local:
 LDADD = libnios-gprof.a -lcmocka
 runtime_on_host = src/runtime/nios_gprof.c tests/runtime/host_port.c tests/runtime/host_port.h
 tests_property_runtime_test_SOURCES = tests/property/runtime_test.c $(runtime_on_host)
+tests_property_runtime_stacks_test_SOURCES = tests/property/runtime_stacks_test.c \
+	src/runtime/nios_gprof_stacks.c
 tests_runtime_runtime_test_SOURCES = tests/runtime/runtime_test.c $(runtime_on_host)
 
 tests_fuzz_replay_test_SOURCES = tests/fuzz/replay_test.c $(fuzz_targets)

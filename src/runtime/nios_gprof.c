@@ -214,7 +214,7 @@ INLINE bool nios_gprof_lay_out(struct nios_gprof_state *state,
     state->taken = state->table + entries;
     state->counters = (uint32_t *)state->taken;
     state->end = state->counters + counter_bytes / 4;
-    for (uint32_t *word = config->buffer; word != state->end; word++)
+    for (volatile uint32_t *word = config->buffer; word != state->end; word++)
         *word = 0;
     state->unused_entries = entries;
     while (entries & (entries - 1))

@@ -55,7 +55,7 @@
 #if defined(__GNUC__) && !defined(__clang__)
 /* Small in a debug build too, and with no loop turned into a call to memset. */
 #pragma GCC optimize("Os", "omit-frame-pointer", "no-tree-loop-distribute-patterns")
-#if defined(__arm__) && defined(__ARM_FP) && __GNUC__ >= 9
+#if defined(__arm__) && (defined(__ARM_FP) || defined(__ARM_FEATURE_MVE)) && __GNUC__ >= 9
 /* The FPU may be off, or hold arguments, and using it would enlarge every later exception frame. */
 #pragma GCC target("general-regs-only")
 #endif
@@ -64,7 +64,7 @@
 #define ONE_EXIT __attribute__((optimize("no-optimize-sibling-calls")))
 #else
 #define ONE_EXIT
-#define SMALL __attribute__((minsize)) /* which also keeps loops out of the vector unit */
+#define SMALL __attribute__((minsize))
 #endif
 
 #include <stdint.h>

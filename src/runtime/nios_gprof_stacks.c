@@ -11,13 +11,24 @@
 #define NIOS_GPROF_DEEPEST_BYTES 4096
 #endif
 
-/* What the first digit of a field says. Below these, it gives a word's place and kind. */
-enum { FIELD_GAP = 60, FIELD_EXCEPTION, FIELD_NAME, FIELD_IDENTITY };
+/* Where instructions are short, there is room in 2 KB for faster loops. */
+#if defined(__nios2__) || (defined(__riscv) && !defined(__riscv_compressed))
+#define ROOM_FOR_SPEED 0
+#else
+#define ROOM_FOR_SPEED 1
+#endif
+#if ROOM_FOR_SPEED && !defined(__clang__)
+#define QUICK __attribute__((optimize("O2")))
+#else
+#define QUICK
+#endif
+
 enum {
+    BUILDS = 32, /* a line begins with its build, or with this plus the version */
     STACKS_VERSION = 1,
     LAST_NUMBER = 63, /* lines count from 0 to this, and then from 1 */
     WEIGHT_BITS = 18,
-    FIELD_BYTES = 8,   /* at most */
+    WORD_DIGITS = 14,  /* at most */
     ENDING_BYTES = 11, /* number, weight, checksum, CR, LF and a zero */
     SMALLEST_BUFFER = 1024,
 };
@@ -43,9 +54,10 @@ static struct nios_gprof_stacks_state {
 
     /* The open line. */
     uint32_t line_number, weight, lot, checksum;
-    uint8_t *end, *last_field;
-    uint32_t next_place, last_code; /* what the next word is given relative to */
+    uint8_t *end, *last_word;
+    uint32_t last_place, last_code; /* what the next word is given relative to */
     struct nios_gprof_range stack;
+    uint32_t low, span; /* of one range that takes in the code and the stack */
 } nios_gprof_stacks_state;
 
 FOR_PORT struct nios_gprof_registers nios_gprof_interrupted;
@@ -106,33 +118,33 @@ __asm__(".pushsection .exceptions.entry.user, \"ax\"\n"
 static const uint8_t nios_gprof_digits[] =
     "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_@stk ";
 
-/* One digit, and then a number in five bits a digit, lowest first. A full line takes no more. */
-FUNCTION static void nios_gprof_put_field(struct nios_gprof_stacks_state *state, uint32_t first,
-                                          uint32_t value)
+/* In five bits a digit, lowest first. The last digit has 32 added. */
+INLINE uint8_t *nios_gprof_write_number(uint8_t *end, const uint8_t *digits, uint32_t *checksum,
+                                        uint32_t value)
+{
+    *checksum = (*checksum << 7 | *checksum >> 25) + value;
+    for (; value > 31; value >>= 5)
+        *end++ = digits[value & 31];
+    *end++ = (digits + 32)[value];
+    return end;
+}
+
+FUNCTION static void nios_gprof_add_number(struct nios_gprof_stacks_state *state, uint32_t value)
 {
     const uint8_t *digits = nios_gprof_digits;
     KEEP_IN_REGISTER(digits);
-    uint8_t *end = state->end;
-    if (end > state->last_field)
-        return;
-    state->checksum = nios_gprof_mix(state->checksum + value) + first;
-    *end++ = digits[first];
-    for (; value > 31; value >>= 5)
-        *end++ = digits[32 + (value & 31)];
-    *end++ = digits[value];
-    state->end = end;
+    state->end = nios_gprof_write_number(state->end, digits, &state->checksum, value);
 }
 
-FUNCTION static void nios_gprof_open_line(struct nios_gprof_stacks_state *state, uint32_t first,
-                                          uint32_t value)
+FUNCTION static void nios_gprof_open_line(struct nios_gprof_stacks_state *state, uint32_t first)
 {
     uint8_t *end = state->head;
-    state->last_field = end + state->line_bytes - FIELD_BYTES - ENDING_BYTES;
+    state->last_word = end + state->line_bytes - WORD_DIGITS - ENDING_BYTES;
     for (const uint8_t *marker = nios_gprof_digits + 64; *marker;)
         *end++ = *marker++;
     state->end = end;
     state->checksum = 0;
-    nios_gprof_put_field(state, first, value);
+    nios_gprof_add_number(state, first);
 }
 
 /* Returns the place after the line. */
@@ -178,28 +190,64 @@ INLINE void nios_gprof_try_to_close_line(struct nios_gprof_stacks_state *state, 
 
 /* Samples */
 
-FUNCTION ONE_EXIT static void nios_gprof_put_word(struct nios_gprof_stacks_state *state,
-                                                  uint32_t place, uint32_t word)
+/* Takes words up to one that lies from `low` to `span` above it. False if there is none. Most of a
+   sample's time goes here. */
+INLINE bool nios_gprof_find_word(const uint32_t **next, const uint32_t *end, uint32_t low,
+                                 uint32_t span, uint32_t *word)
+{
+#define TAKE_WORD() \
+    if ((*word = *(*next)++) - low <= span) \
+    return true
+#if ROOM_FOR_SPEED
+    while (end - *next >= 4) {
+        TAKE_WORD();
+        TAKE_WORD();
+        TAKE_WORD();
+        TAKE_WORD();
+    }
+#endif
+    if (*next == end)
+        return false;
+    do
+        TAKE_WORD();
+    while (*next != end);
+    return false;
+}
+
+/* Writes those words that point into the code or up the stack. They lie `shift` bytes below the
+   place that they count as. */
+FUNCTION QUICK static void nios_gprof_put_words(struct nios_gprof_stacks_state *state,
+                                                const uint32_t *next, const uint32_t *end,
+                                                uint32_t shift)
 {
     enum { LOWEST_EXCEPTION_RETURN = -256 };
-    uint32_t is_pointer = word >= place && word <= ADDRESS(state->stack.end) && !(word & 3);
-    uint32_t value = (word - place) >> 2;
-    if (!is_pointer) {
-        if (((word & 1) != THUMB_BIT || word < state->lowest_code || word > state->highest_code) &&
-            !(THUMB_BIT && word >= (uint32_t)LOWEST_EXCEPTION_RETURN))
-            return;
-        word -= word & THUMB_BIT;
-        value = word - state->last_code;
-        value ^= 0 - (value >> 31); /* which leaves the sign in the lowest bit */
-        state->last_code = word;
+    const uint8_t *digits = nios_gprof_digits;
+    KEEP_IN_REGISTER(digits);
+    uint8_t *text = state->end;
+    uint32_t low = state->low, span = state->span, checksum = state->checksum, word;
+    while (nios_gprof_find_word(&next, end, low, span, &word)) {
+        uint32_t place = ADDRESS(next) + shift - 4, step = (place - state->last_place) >> 1, value;
+        if (!(word & 3) && word >= place && word <= ADDRESS(state->stack.end)) {
+            value = (word - place) >> 2;
+            step--;
+        } else if ((word & 1) == THUMB_BIT &&
+                   (word <= state->highest_code
+                        ? word >= state->lowest_code
+                        : THUMB_BIT && word >= (uint32_t)LOWEST_EXCEPTION_RETURN)) {
+            value = word - state->last_code;
+            value ^= 0 - (value >> 31); /* which leaves the sign in the lowest bit */
+            state->last_code = word;
+        } else {
+            continue;
+        }
+        if (text > state->last_word)
+            break;
+        state->last_place = place;
+        text = nios_gprof_write_number(text, digits, &checksum, step);
+        text = nios_gprof_write_number(text, digits, &checksum, value);
     }
-    uint32_t first = ((place - state->next_place) >> 1) + is_pointer;
-    state->next_place = place + 4;
-    if (first >= FIELD_GAP) {
-        nios_gprof_put_field(state, FIELD_GAP, first >> 1);
-        first &= 1;
-    }
-    nios_gprof_put_field(state, first, value);
+    state->end = text;
+    state->checksum = checksum;
 }
 
 INLINE bool nios_gprof_holds(const struct nios_gprof_range *range, uint32_t address)
@@ -214,9 +262,8 @@ INLINE void nios_gprof_put_context(struct nios_gprof_stacks_state *state, uint32
     const struct nios_gprof_stacks_config *config = state->config;
     const uint8_t *name = NULL;
     state->stack.end = NULL;
-    if (THUMB_BIT && exception)
-        nios_gprof_put_field(state, FIELD_EXCEPTION, exception);
-    else if (config->task)
+    nios_gprof_add_number(state, exception);
+    if (config->task && !(THUMB_BIT && exception))
         name = (const uint8_t *)config->task(&state->stack);
     if (!nios_gprof_holds(&state->stack, sp)) {
         if (state->stack.end) /* the kernel has chosen the task, but not yet switched to it */
@@ -224,45 +271,37 @@ INLINE void nios_gprof_put_context(struct nios_gprof_stacks_state *state, uint32
         state->stack.end =
             nios_gprof_holds(&config->stack, sp) ? config->stack.end : (const void *)(uintptr_t)sp;
     }
-    for (uint32_t four = 0; name && *name;) {
-        four = four << 8 | *name++;
-        if (four >> 24 || !*name) {
-            nios_gprof_put_field(state, FIELD_NAME, four);
-            four = 0;
-        }
-    }
+    /* Four characters make a number, and a zero ends them. */
+    uint32_t four;
+    do {
+        for (four = 0; name && *name && !(four >> 24) && state->end < state->last_word; name++)
+            four = four << 8 | *name;
+        nios_gprof_add_number(state, four);
+    } while (four);
 }
 
 INLINE void nios_gprof_put_sample(struct nios_gprof_stacks_state *state,
                                   const struct nios_gprof_registers *registers)
 {
     uint32_t sp = registers->sp & ~UINT32_C(3);
-    state->last_code = registers->pc & ~UINT32_C(1);
-    nios_gprof_open_line(state, state->build, registers->pc >> 1);
+    state->last_code = (registers->pc & ~UINT32_C(1)) | THUMB_BIT;
+    nios_gprof_open_line(state, state->build);
+    nios_gprof_add_number(state, registers->pc >> 1);
     nios_gprof_put_context(state, sp, registers->exception);
 
-    /* The registers count as words just below the stack. */
-    const uint32_t *word = registers->words;
-    for (uint32_t place = state->next_place = sp - (uint32_t)sizeof registers->words; place != sp;
-         place += 4)
-        nios_gprof_put_word(state, place, *word++);
-
-    uint32_t high = ADDRESS(state->stack.end);
-    uint32_t bytes = high - sp < NIOS_GPROF_DEEPEST_BYTES ? high - sp : NIOS_GPROF_DEEPEST_BYTES;
-    if (bytes < 4)
-        return;
-    /* One test passes over most words. */
-    uint32_t low = state->lowest_code < sp ? state->lowest_code : sp;
+    uint32_t high = ADDRESS(state->stack.end), bytes = high - sp;
+    if (bytes > NIOS_GPROF_DEEPEST_BYTES)
+        bytes = NIOS_GPROF_DEEPEST_BYTES;
     if (high < state->highest_code)
         high = state->highest_code;
-    uint32_t span = (THUMB_BIT && registers->exception ? UINT32_MAX : high) - low;
-    word = (const uint32_t *)(uintptr_t)sp;
-    const uint32_t *end = word + bytes / 4;
-    do {
-        uint32_t value = *word++;
-        if (__builtin_expect(value - low <= span, 0))
-            nios_gprof_put_word(state, ADDRESS(word) - 4, value);
-    } while (word != end);
+    state->low = state->lowest_code < sp ? state->lowest_code : sp;
+    state->span = (THUMB_BIT && registers->exception ? UINT32_MAX : high) - state->low;
+
+    /* The registers count as words just below the stack. */
+    const uint32_t *words = registers->words, *stack = (const uint32_t *)(uintptr_t)sp;
+    state->last_place = sp - 16;
+    nios_gprof_put_words(state, words, words + 3, sp - ADDRESS(words + 3));
+    nios_gprof_put_words(state, stack, stack + bytes / 4, 0);
 }
 
 /* Without `registers`, or when stopped, it only tries to close the open line. */
@@ -303,9 +342,9 @@ FUNCTION bool nios_gprof_stacks_init(const struct nios_gprof_stacks_config *conf
     state->limit = state->unsent + config->buffer_bytes - state->line_bytes;
     state->line_number = state->weight = state->highest_code = 0;
     state->lowest_code = UINT32_MAX;
-    nios_gprof_open_line(state, FIELD_IDENTITY, STACKS_VERSION);
-    nios_gprof_put_field(state, 0, config->rate);
-    nios_gprof_put_field(state, 0, ADDRESS(nios_gprof_stacks_sample));
+    nios_gprof_open_line(state, BUILDS + STACKS_VERSION);
+    nios_gprof_add_number(state, config->rate);
+    nios_gprof_add_number(state, ADDRESS(nios_gprof_stacks_sample));
     for (const struct nios_gprof_range *code = config->code; code != config->code + 2; code++) {
         uint32_t start = ADDRESS(code->start), end = ADDRESS(code->end);
         if (start >= end)
@@ -314,11 +353,11 @@ FUNCTION bool nios_gprof_stacks_init(const struct nios_gprof_stacks_config *conf
             state->lowest_code = start + 1; /* code may start at 0, and zeros are many */
         if (end > state->highest_code)
             state->highest_code = end + THUMB_BIT;
-        nios_gprof_put_field(state, 0, start);
-        nios_gprof_put_field(state, 0, end - start);
-        nios_gprof_put_field(state, 0, nios_gprof_hash((const uint8_t *)code->start, end - start));
+        nios_gprof_add_number(state, start);
+        nios_gprof_add_number(state, end - start);
+        nios_gprof_add_number(state, nios_gprof_hash((const uint8_t *)code->start, end - start));
     }
-    state->build = state->checksum >> 27;
+    state->build = state->checksum % BUILDS;
     state->start = nios_gprof_end_line(state);
     state->head = state->start;
     state->tail = state->start;
@@ -338,6 +377,18 @@ FUNCTION void nios_gprof_stacks_stop(void)
     nios_gprof_stacks_state.running = false;
 }
 
+/* Passes characters to `put` up to a zero, or to `last`, and returns where it stopped. */
+INLINE uint8_t *nios_gprof_put_text(void (*put)(char), uint8_t *at, uintptr_t last)
+{
+    int character = *(char *)at;
+    do {
+        put((char)character);
+        at++;
+        KEEP_IN_REGISTER(at);
+    } while ((uintptr_t)at != last && (character = *(char *)at));
+    return at;
+}
+
 FUNCTION size_t nios_gprof_stacks_send(size_t most)
 {
     struct nios_gprof_stacks_state *state = nios_gprof_stacks_locate();
@@ -346,22 +397,20 @@ FUNCTION size_t nios_gprof_stacks_send(size_t most)
         nios_gprof_stacks_sample(NULL);
     uint8_t *at = state->unsent, *head = state->head;
     size_t left = most;
-    while (put && state->tail != head) {
-        for (; *at; left--) {
-            if (!left)
-                goto done;
-            put((char)*at++);
-        }
-        if (++at == state->start) {
+    while (put && left && state->tail != head) {
+        if (*at) {
+            uintptr_t last = (uintptr_t)at + left;
+            at = nios_gprof_put_text(put, at, last);
+            left = last - (uintptr_t)at;
+        } else if (++at == state->start) {
             at = state->tail;
-            continue;
+        } else {
+            uint8_t number = at[-ENDING_BYTES];
+            state->tail = at = at < state->limit ? at : state->start;
+            if (number == nios_gprof_digits[LAST_NUMBER])
+                at = (uint8_t *)state->config->buffer;
         }
-        bool identity_is_due = at[-ENDING_BYTES] == nios_gprof_digits[LAST_NUMBER];
-        state->tail = at = at < state->limit ? at : state->start;
-        if (identity_is_due)
-            at = (uint8_t *)state->config->buffer;
     }
-done:
     state->unsent = at;
     return most - left;
 }

@@ -3,10 +3,11 @@
 
 #include "src/source/saved/saved.h"
 
-extern const struct stream_source address_list_source, swo_source, trace_source;
+extern const struct stream_source stack_log_source, address_list_source, swo_source, trace_source;
 
 /* The first that claims a stream gets it. */
 static const struct stream_source *const sources[] = {
+    &stack_log_source,
     &trace_source,
     &swo_source,
     &address_list_source,

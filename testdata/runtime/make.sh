@@ -12,8 +12,8 @@ import sys
 from boards import BOARDS
 
 folder = pathlib.Path(sys.argv[1])
-board = next(board for board in BOARDS if board.name == "ARMv7M")
-image = board.build(folder / "program", "workload.c", "-O2", "-pg", "-Wl,--strip-debug")
+board = BOARDS["ARMv7M"]
+image = board.build(folder / "program", "workload.c", "-O2", *board.counting, "-Wl,--strip-debug")
 (folder / "console.log").write_bytes(board.run(image))
 image.chmod(0o644)
 END

@@ -1,6 +1,11 @@
 /* Makes the same calls under our runtime and, when hosted, under glibc's. Between the two marks
    every arc is known, as it is for nearly all the calls of a real run. */
+#if __STDC_HOSTED__
+#include <signal.h>
 #define AS_WRITTEN __attribute__((noipa))
+#else
+#include "board.h"
+#endif
 
 static volatile unsigned sink;
 
@@ -47,11 +52,7 @@ AS_WRITTEN __attribute__((no_instrument_function)) static void mark(void)
     sink = 0;
 }
 
-#if __STDC_HOSTED__
-#include <signal.h>
-#else
-#include "board.h"
-
+#if !__STDC_HOSTED__
 /* Sized for 16 KiB of code, of which this program's 41 arcs then fill a third. */
 static uint32_t buffer[NIOS_GPROF_BUFFER_WORDS(16 * 1024)];
 static const struct nios_gprof_range code = {text_start, text_start + 16 * 1024};

@@ -6,7 +6,8 @@ import subprocess
 import boards
 import harness
 
-LEVELS = ["-O0", "-O2"]
+# The boards whose figures the manual gives. The others only run the workload, optimised.
+MEASURED = ["ARMv6M", "ARMv7M", "NiosII", "RV32I", "RV32IMAFDC"]
 SHARES = {"tenth": 10, "three_tenths": 30, "six_tenths": 60}
 ROUNDS, REQUESTS = 50, 3000  # as in workload.c
 CALLS_BETWEEN_MARKS = 1 + 8 + 8 * 4  # in calls.c
@@ -15,11 +16,12 @@ GLIBC = {boards.CORTEX_M: ("arm-linux-gnueabihf-gcc", "qemu-arm"),
 
 
 class Counting:
-    """The checks of one `board`."""
+    levels = ["-O2"]
 
     def run_firmware(self, program, level):
         """The image and its console's log."""
-        image = self.board.build(self.folder / "firmware.elf", program, level, "-pg")
+        image = self.board.build(self.folder / "firmware.elf", program, level,
+                                 *self.board.counting)
         return image, self.write("uart.log", self.board.run(image))
 
     def export(self, *arguments):
@@ -41,7 +43,7 @@ class Counting:
             ("burst", "shared"): ticks + 12 * REQUESTS, ("shared", "leaf"): ticks + 12 * REQUESTS})
 
     def test_calls_and_time_under_nested_interrupts(self):
-        for level in LEVELS:
+        for level in self.levels:
             image, log = self.run_firmware("workload.c", level)
             told = boards.told_by(log.read_text())
             self.assertEqual((told["ready"], told["survivals"]), (1, 2))
@@ -59,6 +61,10 @@ class Counting:
             classic = (self.board.sizes(image)[0] // 2 + 12 * len(first["arcs"])) * (3 + 5 / 16)
             self.assertLess(len(log.read_bytes().split(b"\r\n\r\n")[1]), classic / 10)
 
+
+class Measured(Counting):
+    levels = ["-O0", "-O2"]
+
     def test_bytes_in_place_of_time(self):
         files = self.run_firmware("allocations.c", "-O2")
         found = {function["name"]: function["samples"]
@@ -68,10 +74,14 @@ class Counting:
 
     def test_size(self):
         """Linking the runtime alone also shows that it needs no library."""
-        for level in LEVELS:
-            code, variables = self.board.sizes(
-                self.board.compile(self.folder / "runtime.elf", level, "-pg", "-Wl,-e,0"))
-            self.assertLessEqual(code, 2176)
+        image = self.board.compile(self.folder / "runtime.elf", "-O0", *self.board.counting,
+                                   "-Wl,-e,0")
+        code, variables = self.board.sizes(image)
+        self.assertLessEqual(code, 2176)
+        # No function may share a bin with the hook, and so be given its time.
+        address, size = re.search(r"(\w+) (\w+) T \w+mcount",
+                                  self.board.tool("nm", "-S", image)).groups()
+        self.assertEqual((int(address, 16) % 16, int(size, 16) % 16), (0, 0))
         print(f"# {self.board.name}: {code} bytes of code, {variables} of variables")
 
     def instructions_per_call(self, trace):
@@ -84,7 +94,7 @@ class Counting:
 
     def test_cost_of_a_call(self):
         trace = self.folder / "trace"
-        image = self.board.build(self.folder / "calls.elf", "calls.c", "-O2", "-pg")
+        image = self.board.build(self.folder / "calls.elf", "calls.c", "-O2", *self.board.counting)
         self.board.run(image, [*boards.TRACE, str(trace)])
         fewest, mean = self.instructions_per_call(trace)
         print(f"# {self.board.name}: {fewest} instructions a call at best, {mean:.1f} on average")
@@ -102,8 +112,9 @@ class Counting:
         self.assertLessEqual(mean, their_mean / 2)
 
 
-globals().update({board.name: type(board.name, (Counting, harness.TestCase), {"board": board})
-                  for board in boards.BOARDS})
+for name, board in boards.BOARDS.items():
+    globals()[name] = type(name, (Measured if name in MEASURED else Counting, harness.TestCase),
+                           {"board": board})
 
 if __name__ == "__main__":
     harness.main()

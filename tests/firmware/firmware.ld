@@ -1,22 +1,27 @@
-/* CODE and RAM come from the command line. No sample has initialised data. */
+/* CODE and RAM come from the command line. The emulator puts initialised data in place. */
 ENTRY(_start)
 PHDRS { code PT_LOAD; ram PT_LOAD; }
 SECTIONS {
     . = CODE;
     .text : {
         text_start = .;
+        KEEP(*(.exceptions.entry.user))
         KEEP(*(.vectors))
         *(.text .text.*)
         text_end = .;
     } :code
-    .rodata : { *(.rodata .rodata.* .srodata .srodata.* .sdata .sdata.*) }
+    .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
     .ARM.exidx : { *(.ARM.exidx*) }
     . = RAM;
-    .bss (NOLOAD) : {
+    ram_start = .;
+    .data : { *(.data .data.* .sdata .sdata.*) } :ram
+    .bss (NOLOAD) : ALIGN(4) {
         bss_start = .;
         *(.sbss .sbss.* .bss .bss.* COMMON)
         bss_end = ALIGN(4);
     } :ram
-    process_stack = RAM + 0x3000;
-    main_stack = RAM + 0x4000;
+    .noinit (NOLOAD) : { *(.noinit) }
+    stacks_start = RAM + 0x2800;
+    process_stack = RAM + 0x3800;
+    stacks_end = RAM + 0x4000;
 }

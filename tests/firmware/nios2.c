@@ -25,7 +25,7 @@ __asm__(".macro each_register operation\n"
         "wrctl estatus, et; addi sp, sp, 72; eret\n"
         ".size exception, . - exception\n"
         ".globl _start; .type _start, @function\n"
-        "_start: movia sp, main_stack; call run\n"
+        "_start: movia sp, stacks_end; call run\n"
         ".size _start, . - _start\n"
         ".set at\n"
         ".popsection");
@@ -37,14 +37,33 @@ UNPROFILED void board_put(char character)
     UART[0] = (uint8_t)character;
 }
 
+static uint32_t period;
+
+UNPROFILED static void start_timer(uint32_t cycles)
+{
+    TIMER[2] = cycles & 0xffff;
+    TIMER[3] = cycles >> 16;
+    TIMER[1] = 7;
+}
+
 UNPROFILED void board_timer(uint32_t rate)
 {
     TIMER[1] = 8;
-    if (rate) {
-        TIMER[2] = (CLOCK / rate - 1) & 0xffff;
-        TIMER[3] = (CLOCK / rate - 1) >> 16;
-        TIMER[1] = 7;
-    }
+    TIMER[0] = 0;
+    if (rate)
+        start_timer(period = CLOCK / rate - 1);
+}
+
+UNPROFILED void board_enter(void *stack_end, void (*task)(void))
+{
+    __asm__ volatile("mov sp, %0; mov ra, zero; jmp %1" ::"r"(stack_end), "r"(task));
+    __builtin_unreachable();
+}
+
+UNPROFILED void board_exit(void)
+{
+    for (;;)
+        __asm__ volatile("movi r4, 0; movi r5, 0; break 1"); /* semihosting's exit */
 }
 
 UNPROFILED void board_request(void)
@@ -55,7 +74,10 @@ UNPROFILED void board_request(void)
 AS_WRITTEN static void timer_handler(void)
 {
     TIMER[0] = 0;
-    nios_gprof_tick();
+#ifdef STACKS
+    start_timer(NEXT_PERIOD(period));
+#endif
+    TAKE_SAMPLE();
     on_tick();
 }
 
@@ -67,7 +89,7 @@ AS_WRITTEN static void request_handler(void)
 }
 
 /* Returns how far to step back. */
-UNPROFILED __attribute__((used)) static uint32_t dispatch(void)
+UNPROFILED __attribute__((used)) uint32_t dispatch(void)
 {
     enum { TRAP = 3 };
     uint32_t exception;
@@ -80,10 +102,10 @@ UNPROFILED __attribute__((used)) static uint32_t dispatch(void)
     return 4;
 }
 
-UNPROFILED __attribute__((used)) static void run(void)
+UNPROFILED __attribute__((used)) void run(void)
 {
     SET_CONTROL(ienable, 1);
     SET_CONTROL(status, 1);
     boot();
-    __asm__ volatile("movi r4, 0; movi r5, 0; break 1"); /* semihosting's exit */
+    board_exit();
 }

@@ -39,10 +39,22 @@ UNPROFILED void board_request(void)
         continue;
 }
 
+UNPROFILED void board_enter(void *stack_end, void (*task)(void))
+{
+    __asm__ volatile("mv sp, %0; li ra, 0; jr %1" ::"r"(stack_end), "r"(task) : "ra");
+    __builtin_unreachable();
+}
+
+UNPROFILED void board_exit(void)
+{
+    for (;;)
+        POWER = 0x5555;
+}
+
 AS_WRITTEN static void timer_handler(void)
 {
-    COMPARE += period;
-    nios_gprof_tick();
+    COMPARE += NEXT_PERIOD(period);
+    TAKE_SAMPLE();
     on_tick();
 }
 
@@ -69,16 +81,22 @@ UNPROFILED __attribute__((interrupt, aligned(4))) static void trap(void)
         request_handler();
 }
 
-UNPROFILED __attribute__((used)) static void run(void)
+#ifdef STACKS
+NIOS_GPROF_HANDLER(trap_entry, trap)
+#else
+#define trap_entry trap
+#endif
+
+UNPROFILED __attribute__((used)) void run(void)
 {
-    CHANGE_CSR(csrw, mtvec, trap);
+    CHANGE_CSR(csrw, mtvec, trap_entry);
     CHANGE_CSR(csrw, mie, SOFTWARE_ENABLE);
     CHANGE_CSR(csrs, mstatus, MSTATUS_MIE | MSTATUS_FPU_ON);
     boot();
-    POWER = 0x5555;
+    board_exit();
 }
 
 UNPROFILED __attribute__((naked, section(".vectors"))) void _start(void)
 {
-    __asm__("lla sp, main_stack; call run; j .");
+    __asm__("lla sp, stacks_end; call run; j .");
 }

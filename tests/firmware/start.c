@@ -2,6 +2,7 @@
 #include "board.h"
 
 extern uint32_t bss_start[], bss_end[];
+int main(void);
 
 AS_WRITTEN static void fill_bss(uint32_t value)
 {
@@ -24,10 +25,13 @@ void print(const char *text)
         board_put(*text++);
 }
 
-void print_number(uint32_t number)
+void report(const char *name, uint32_t value)
 {
+    print(name);
+    print("=");
     for (int shift = 28; shift >= 0; shift -= 4)
-        board_put("0123456789abcdef"[number >> shift & 15]);
+        board_put("0123456789abcdef"[value >> shift & 15]);
+    print("\r\n");
 }
 
 __attribute__((weak)) void on_tick(void)

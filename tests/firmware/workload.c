@@ -54,6 +54,7 @@ AS_WRITTEN static bool arguments_survive(int a, int b, int c, int d, int e, int 
                                          double s, double t, double u, double v, double w, double x,
                                          double y, double z)
 {
+    __asm__ volatile("");
     return a == 1 && b == 2 && c == 3 && d == 4 && e == 5 && f == 6 && g == 7 && h == 8 &&
            s == 1.1 && t == 2.2 && u == 3.3 && v == 4.4 && w == 5.5 && x == 6.6 && y == 7.7 &&
            z == 8.8;
@@ -75,14 +76,6 @@ static const struct nios_gprof_config config = {
     .rate = SLOW_RATE,
     .put = put,
 };
-
-static void report(const char *name, uint32_t value)
-{
-    print(name);
-    print("=");
-    print_number(value);
-    print("\r\n");
-}
 
 AS_WRITTEN static void divide_time(void)
 {

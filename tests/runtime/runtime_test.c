@@ -1,3 +1,4 @@
+#include "nios-gprof/source/source.h"
 #include "tests/runtime/host_port.h"
 #include "tests/support/test.h"
 
@@ -110,6 +111,50 @@ TEST(reset_forgets_and_goes_on_recording)
     assert_int_equal(recording.arcs.count, 1);
     assert_int_equal(calls(8, 32), 1);
     assert_int_equal(samples_at(&recording, host_address(100)), 0);
+}
+
+static void (*interruption)(void);
+static unsigned chances_to_pass;
+
+static void interrupt_once(unsigned depth)
+{
+    if (depth == 1 && chances_to_pass-- == 0)
+        interruption();
+}
+
+TEST(a_stop_or_a_start_at_any_point_of_a_reset_holds)
+{
+    for (unsigned point = 0; point < 4; point++)
+        for (int starts = 0; starts < 2; starts++) {
+            start(4096, small_code);
+            (starts ? nios_gprof_stop : nios_gprof_start)();
+            interruption = starts ? nios_gprof_start : nios_gprof_stop;
+            chances_to_pass = point;
+            host_interrupt_with(interrupt_once);
+            nios_gprof_reset();
+            host_interrupt_with(NULL);
+            call(8, 16);
+            nios_gprof_dump();
+            read_run(RUN_LAST);
+            assert_int_equal(calls(8, 16), starts);
+        }
+}
+
+TEST(jitter_keeps_the_mean_and_spreads_over_every_phase)
+{
+    enum { DRAWS = 100000, LOOP = 50 };
+    for (uint32_t period = 1000; period < 1 << 24; period *= 7) {
+        uint64_t time = 0, at_phase[LOOP] = {0};
+        for (int draw = 0; draw < DRAWS; draw++) {
+            uint32_t next = nios_gprof_jitter(period);
+            assert_in_range(next, period / 2, period + period / 2);
+            time += next;
+            at_phase[time % period * LOOP / period]++; /* of a loop as long as the period */
+        }
+        assert_in_range(time / DRAWS, period - period / 500, period + period / 500);
+        for (size_t phase = 0; phase < LOOP; phase++)
+            assert_in_range(at_phase[phase], DRAWS / LOOP * 8 / 10, DRAWS / LOOP * 12 / 10);
+    }
 }
 
 TEST(each_dump_holds_what_is_new)
@@ -242,6 +287,8 @@ int main(void)
         WITH_HOST(unusable_configurations_are_refused),
         WITH_HOST(only_what_happens_while_started_counts),
         WITH_HOST(reset_forgets_and_goes_on_recording),
+        WITH_HOST(a_stop_or_a_start_at_any_point_of_a_reset_holds),
+        cmocka_unit_test(jitter_keeps_the_mean_and_spreads_over_every_phase),
         WITH_HOST(each_dump_holds_what_is_new),
         WITH_HOST(the_default_sizing_gives_bins_of_16_bytes),
         WITH_HOST(a_bin_counts_past_16_bits),

@@ -285,6 +285,16 @@ static struct error *read_regions(struct reading *reading, const struct target_m
     }
     if (copies > 0)
         return add_walk(reading, &best);
+    const struct image *image = reading->options->image;
+    if (image && image_symbol_value(image, "nios_gprof_stacks_sample", &(uint64_t){0})) {
+        /* Our stack sampler's buffer holds text, and is found wherever it lies. */
+        struct input bytes = {.name = reading->input->name, .bytes = memory->storage};
+        for (size_t i = 0; i < memory->regions.count; i++)
+            bytes.size += memory->regions.items[i].size;
+        return recording_read_among(reading->recording, &bytes,
+                                    (const struct envelope *[]){&buried_stream_envelope, NULL},
+                                    reading->options, reading->notices);
+    }
     return error_with_hint(
         error_create("%s: the memory dump does not hold %s", reading->input->name, block_name),
         "build the BSP with hal.enable_gprof, and dump .rwdata, .bss and the heap");
