@@ -87,6 +87,8 @@ static void step_media(struct tracker *tracker, uint32_t word)
     uint64_t rd = REGISTER(bits(word, 15, 12)), rn = REGISTER(bits(word, 19, 16));
     if ((word & 0x0ff000f0) == 0x07f000f0) /* UDF */
         tracker_breakpoint(tracker);
+    else if ((word & 0x0fe00fff) == 0x07c0001f)
+        arm_clear_low_bits(tracker, bits(word, 15, 12), bits(word, 20, 16));
     else if (bits(word, 24, 23) == 2 || bits(word, 24, 20) == 0x18) /* products and quotients */
         tracker_forget_all(tracker, rn | (bits(word, 24, 20) == 0x14 ? rd : 0));
     else

@@ -97,9 +97,15 @@ static struct opcodes_setup opcodes(const struct target *target, char mode)
 }
 
 /* Those of GNU ld, lld and armlink. */
-static const char *const stub_names[] = {
-    "__*_veneer",    "__*_from_arm",    "__*_from_thumb", "__*_change_to_arm",
-    "__ARM*Thunk_*", "__Thumb*Thunk_*", "$Ven$*",         NULL};
+static const char *const stub_names[] = {"__*_veneer",
+                                         "__*_veneer_[0-9]*",
+                                         "__*_from_arm",
+                                         "__*_from_thumb",
+                                         "__*_change_to_arm",
+                                         "__ARM*Thunk_*",
+                                         "__Thumb*Thunk_*",
+                                         "$Ven$*",
+                                         NULL};
 
 const struct isa isa_arm = {
     .name = "arm",

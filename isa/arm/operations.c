@@ -52,6 +52,12 @@ struct value arm_result(const struct tracker *tracker, enum operation operation,
     }
 }
 
+void arm_clear_low_bits(struct tracker *tracker, unsigned number, unsigned top)
+{
+    tracker_set(tracker, number,
+                tracker_align(tracker, get(tracker, number), constant(UINT64_MAX << (top + 1))));
+}
+
 /* Walking through memory builds no function's address, so only the stack is worth following. */
 void arm_write_back(struct tracker *tracker, struct addressing at)
 {

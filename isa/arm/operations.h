@@ -71,6 +71,8 @@ void arm_move(struct tracker *tracker, unsigned to, unsigned from);
 void arm_move_half(struct tracker *tracker, unsigned number, bool top, uint64_t half);
 struct value arm_result(const struct tracker *tracker, enum operation operation, struct value first,
                         struct value second);
+/* BFC from bit 0 up to `top`. */
+void arm_clear_low_bits(struct tracker *tracker, unsigned number, unsigned top);
 void arm_write_back(struct tracker *tracker, struct addressing at);
 /* `second` is NO_REGISTER unless a pair is moved. */
 void arm_transfer_words(struct tracker *tracker, bool is_load, unsigned first, unsigned second,

@@ -79,6 +79,17 @@ static void step_branch_or_trap(struct tracker *tracker, uint32_t half)
     }
 }
 
+/* Thumb-1 aligns the stack by a shift to the right and one back, so the first stands for both. */
+static struct value shifted(const struct tracker *tracker, struct value value, bool is_left,
+                            unsigned amount)
+{
+    if (!is_left)
+        return amount > 2 ? tracker_align(tracker, value, constant(UINT64_MAX << amount))
+                          : unknown();
+    return amount == 0 || value.kind == VALUE_ALIGNED_STACK ? value
+                                                            : tracker_shift(tracker, value, amount);
+}
+
 static void step_narrow(struct tracker *tracker, uint32_t half)
 {
     unsigned group = bits(half, 15, 11), rd = bits(half, 2, 0), rn = bits(half, 5, 3);
@@ -86,9 +97,9 @@ static void step_narrow(struct tracker *tracker, uint32_t half)
     uint64_t byte = bits(half, 7, 0);
 
     switch (group) {
-    case 0x00: /* LSLS, which by 0 is a move */
-        tracker_set(tracker, rd,
-                    five ? tracker_shift(tracker, get(tracker, rn), five) : get(tracker, rn));
+    case 0x00:
+    case 0x01:
+        tracker_set(tracker, rd, shifted(tracker, get(tracker, rn), group == 0x00, five));
         break;
     case 0x03:
         tracker_set(tracker, rd,
@@ -147,7 +158,7 @@ static void step_narrow(struct tracker *tracker, uint32_t half)
         tracker_jump(tracker, program_counter(tracker) + 1 + 2 * sign_extend(half, 11));
         break;
     default:
-        if (group <= 0x02 || group == 0x0f || group == 0x11) /* right shifts, narrow loads */
+        if (group == 0x02 || group == 0x0f || group == 0x11) /* right shifts, narrow loads */
             tracker_forget(tracker, rd);
     }
 }
@@ -311,6 +322,8 @@ static void step_wide(struct tracker *tracker, uint32_t word)
         tracker_set(
             tracker, rd,
             tracker_offset(tracker, get_base(tracker, rn), bit(word, 23) ? -immediate : immediate));
+    else if ((word & 0xfffff0e0) == 0xf36f0000)
+        arm_clear_low_bits(tracker, rd, bits(word, 4, 0));
     else if ((word & 0xfff0000d) == 0xea50000d) /* ARMv8.1-M's shifts of a pair */
         tracker_forget_all(tracker, REGISTER(rn & ~1U) | REGISTER(rd));
     else if ((word & 0xfe000000) == 0xea000000)

@@ -78,6 +78,28 @@
 	bx	lr
 	end_function
 
+/* The linker moves an instruction that an erratum affects to a veneer, which jumps back. */
+	.thumb_func
+	function patched
+	b.w	__stm32l4xx_veneer_0
+1:	bx	lr
+	end_function
+	.thumb_func
+	function __stm32l4xx_veneer_0
+	ldmia	r0!, {r1-r4}
+	b.w	1b
+	end_function
+
+/* ARMv8.1-M has these where older Thumb has BLX and LDM with pc. */
+	.thumb_func
+	function low_overhead_loops
+	.inst.w	0xf040e001	/* dls lr, r0 */
+	.inst.w	0xf040c003	/* wls lr, r0, past the next */
+	.inst.w	0xf00fc007	/* le lr, to the start */
+	.inst.w	0xe89f900e	/* clrm {r1-r3, ip, APSR} */
+	bx	lr
+	end_function
+
 	.thumb_func
 	function thumb_direct
 	bl	thumb

@@ -78,3 +78,21 @@
 	.section .rodata
 handlers:	.dc.a	first, second
 cases:	.word	.Lcase
+
+.ifdef RV32
+	.text
+	function table_jumps
+	.insn	2, 0xa082	/* cm.jalt 32 */
+	calls_to first
+	.insn	2, 0xa002	/* cm.jt 0 */
+	tail_calls second
+	end_function
+	never_returns table_jumps
+
+	.section .riscv.jvt, "a"
+	.globl	__jvt_base$
+__jvt_base$:
+	.word	second
+	.fill	31, 4, 0
+	.word	first
+.endif

@@ -1,8 +1,11 @@
 #include "src/program/depth/call_graph.h"
 
+#include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/program/hooks.h"
 #include "nios-gprof/program/pointer_targets.h"
+
+enum { MAX_POINTER_EDGES = 1 << 23 };
 
 static void add_calls(struct call_graph *graph, uint32_t function, uint32_t extent)
 {
@@ -44,6 +47,9 @@ void call_graph_init(struct call_graph *graph, const struct image *image, struct
         .frames = frame_index_create(image, calls),
         .first_edge = NEW_ARRAY(uint32_t, image->function_count + 1),
         .first_pointer_call = NEW_ZEROED(uint32_t, image->function_count + 1),
+        .pointer_bytes = image->isa->code_pointer_bytes ? image->isa->code_pointer_bytes
+                                                        : image->target.pointer_bytes,
+        .work_left = MAX_POINTER_EDGES,
         .is_taken = find_taken_addresses(image, calls),
     };
     for (uint32_t i = 0; i < image->function_count; i++) {
@@ -63,11 +69,26 @@ void call_graph_deinit(struct call_graph *graph)
     free(graph->is_taken);
 }
 
-void call_graph_add_target(struct call_graph *graph, const struct pointer_call *call,
+bool call_graph_add_target(struct call_graph *graph, const struct pointer_call *call,
                            uint32_t callee)
 {
-    *ARRAY_PUSH(&graph->edges) = (struct call_edge){call->call->address, call->caller, callee,
-                                                    call->depth, call_is_tail(call->call)};
+    if (graph->work_left == 0)
+        return false;
+    graph->work_left--;
+    if (callee != NO_INDEX)
+        *ARRAY_PUSH(&graph->edges) = (struct call_edge){call->call->address, call->caller, callee,
+                                                        call->depth, call_is_tail(call->call)};
+    return true;
+}
+
+bool call_graph_add_stored_targets(struct call_graph *graph, const struct pointer_call *call,
+                                   uint64_t start, uint64_t end)
+{
+    for (uint64_t at = start; end - at >= graph->pointer_bytes; at += graph->pointer_bytes)
+        if (!call_graph_add_target(graph, call,
+                                   call_graph_pointee(graph, call_graph_word_at(graph, at))))
+            return false;
+    return true;
 }
 
 void call_graph_index(struct call_graph *graph)
@@ -98,6 +119,21 @@ void call_graph_reach(const struct call_graph *graph, bool *set)
             }
         }
     free(queue);
+}
+
+/* The loader fixes some tables up, so the file's bytes come second. */
+uint64_t call_graph_word_at(const struct call_graph *graph, uint64_t address)
+{
+    const struct image *image = graph->image;
+    const struct section *section = image_section_at(image, address);
+    uint64_t word;
+    if (image->memory.read_constant(image->memory.context, address, graph->pointer_bytes, &word))
+        return word;
+    if (!section || !section->bytes ||
+        section->address + section->size - address < graph->pointer_bytes)
+        return 0;
+    return load_uint(section->bytes + (address - section->address), graph->pointer_bytes,
+                     image->target.big_endian);
 }
 
 uint32_t call_graph_pointee(const struct call_graph *graph, uint64_t pointer)

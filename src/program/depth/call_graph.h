@@ -26,17 +26,25 @@ struct call_graph {
     /* Per function. The first two have one more entry, which ends the last function's. */
     uint32_t *first_edge, *first_pointer_call;
     bool *is_taken; /* its address is */
+    unsigned pointer_bytes;
+    /* Starts far above what real code needs. Further calls stay unknown, which bounds the work. */
+    size_t work_left;
 };
 
 /* With the direct calls. */
 void call_graph_init(struct call_graph *graph, const struct image *image, struct call_index *calls);
 void call_graph_deinit(struct call_graph *graph);
-void call_graph_add_target(struct call_graph *graph, const struct pointer_call *call,
+/* Both are false once `work_left` has run out. */
+bool call_graph_add_target(struct call_graph *graph, const struct pointer_call *call,
                            uint32_t callee);
+bool call_graph_add_stored_targets(struct call_graph *graph, const struct pointer_call *call,
+                                   uint64_t start, uint64_t end);
 /* Needed after adding edges. */
 void call_graph_index(struct call_graph *graph);
 /* Extends the set, which is per function, to all that it can reach. */
 void call_graph_reach(const struct call_graph *graph, bool *set);
+/* A code pointer as the program starts, or 0. */
+uint64_t call_graph_word_at(const struct call_graph *graph, uint64_t address);
 /* The function that a code pointer leads to, or NO_INDEX. */
 uint32_t call_graph_pointee(const struct call_graph *graph, uint64_t pointer);
 

@@ -1,6 +1,7 @@
 #include "nios-gprof/program/depth.h"
 
 #include "nios-gprof/base/sort.h"
+#include "src/program/depth/libraries.h"
 #include "src/program/depth/listed_calls.h"
 #include "src/program/depth/roots.h"
 #include "src/program/depth/tables.h"
@@ -162,7 +163,11 @@ static struct error *complete_graph(struct stack_usage *usage, const struct stac
     struct call_graph *graph = usage->graph;
     bool *is_root = NEW_ZEROED(bool, graph->image->function_count);
     add_roots(usage, is_root);
-    add_calls_through_tables(graph, is_root);
+    bool *is_explained = NEW_ARRAY(bool, graph->image->function_count);
+    memcpy(is_explained, is_root, graph->image->function_count * sizeof *is_root);
+    add_library_calls(graph, is_explained);
+    add_calls_through_tables(graph, is_explained);
+    free(is_explained);
     struct error *error = inputs->calls_file ? add_listed_calls(graph, inputs->calls_file) : NULL;
     add_seen_calls(graph, inputs->seen, inputs->seen_count, usage);
     add_callback_roots(usage, is_root);

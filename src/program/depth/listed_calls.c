@@ -133,10 +133,8 @@ static bool add_to_open_calls(struct call_graph *graph, struct call_pair pair, u
         if (call->is_settled || (site != NO_INDEX && site != i))
             continue;
         added = true;
-        if (is_listed)
+        if (call_graph_add_target(graph, call, pair.callee) && is_listed)
             is_listed[i] = true;
-        if (pair.callee != NO_INDEX)
-            call_graph_add_target(graph, call, pair.callee);
     }
     return added;
 }
@@ -147,7 +145,8 @@ static bool is_only_direct(const struct call_graph *graph, struct call_pair pair
     return pair.callee != NO_INDEX && !graph->is_taken[pair.callee] && has_call(graph, pair);
 }
 
-static struct error *add_line(struct reader *reader, const char *caller, const char *callee)
+static struct error *add_line(struct reader *reader, const char *caller, const char *callee,
+                              bool is_direct_kind)
 {
     struct call_graph *graph = reader->graph;
     reader->callers.count = reader->callees.count = 0;
@@ -166,8 +165,11 @@ static struct error *add_line(struct reader *reader, const char *caller, const c
             struct call_pair pair = {from->function, to->function};
             if (to->site != NO_INDEX)
                 continue;
-            bool added = !is_only_direct(graph, pair) &&
-                         add_to_open_calls(graph, pair, from->site, reader->is_listed);
+            /* The callee of a direct call may be a pointer's too, but that settles nothing. */
+            bool settles = !is_direct_kind || !has_call(graph, pair);
+            bool added =
+                !is_only_direct(graph, pair) &&
+                add_to_open_calls(graph, pair, from->site, settles ? reader->is_listed : NULL);
             fits |= added || has_call(graph, pair);
         }
     return fits ? NULL
@@ -195,11 +197,14 @@ static struct error *read_lines(struct reader *reader, char *text)
             continue;
         const char *separators = strchr(line, '\t') ? "\t" : " ";
         char *caller = take_column(&line, separators), *callee = take_column(&line, separators);
+        take_column(&line, separators);
+        const char *kind = take_column(&line, separators);
         bool is_header = strcasecmp(caller, "caller") == 0 && strcasecmp(callee, "callee") == 0;
         if (*callee == '\0')
             error = stale(reader, "the line has one column, not a caller and a callee");
         else if (!is_header && *caller != '<' && *callee != '<')
-            error = add_line(reader, caller, callee);
+            error = add_line(reader, caller, callee,
+                             strcmp(kind, "call") == 0 || strcmp(kind, "tail") == 0);
     }
     return error;
 }
@@ -217,6 +222,8 @@ struct error *add_listed_calls(struct call_graph *graph, const char *path)
     for (size_t i = 0; i < graph->pointer_calls.count; i++)
         graph->pointer_calls.items[i].is_settled |= reader.is_listed[i];
     call_graph_index(graph);
+    if (!error && graph->work_left == 0)
+        error = error_create("%s: too many targets for the image's calls through pointers", path);
 
     free(reader.names.items);
     index_table_deinit(&reader.by_name);
