@@ -119,8 +119,8 @@ static const uint8_t nios_gprof_digits[] =
     "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_@stk ";
 
 /* In five bits a digit, lowest first. The last digit has 32 added. */
-INLINE uint8_t *nios_gprof_write_number(uint8_t *end, const uint8_t *digits, uint32_t *checksum,
-                                        uint32_t value)
+INLINE uint8_t *nios_gprof_stacks_write_number(uint8_t *end, const uint8_t *digits,
+                                               uint32_t *checksum, uint32_t value)
 {
     *checksum = (*checksum << 7 | *checksum >> 25) + value;
     for (; value > 31; value >>= 5)
@@ -129,14 +129,16 @@ INLINE uint8_t *nios_gprof_write_number(uint8_t *end, const uint8_t *digits, uin
     return end;
 }
 
-FUNCTION static void nios_gprof_add_number(struct nios_gprof_stacks_state *state, uint32_t value)
+FUNCTION static void nios_gprof_stacks_add_number(struct nios_gprof_stacks_state *state,
+                                                  uint32_t value)
 {
     const uint8_t *digits = nios_gprof_digits;
     KEEP_IN_REGISTER(digits);
-    state->end = nios_gprof_write_number(state->end, digits, &state->checksum, value);
+    state->end = nios_gprof_stacks_write_number(state->end, digits, &state->checksum, value);
 }
 
-FUNCTION static void nios_gprof_open_line(struct nios_gprof_stacks_state *state, uint32_t first)
+FUNCTION static void nios_gprof_stacks_open_line(struct nios_gprof_stacks_state *state,
+                                                 uint32_t first)
 {
     uint8_t *end = state->head;
     state->last_word = end + state->line_bytes - WORD_DIGITS - ENDING_BYTES;
@@ -144,11 +146,11 @@ FUNCTION static void nios_gprof_open_line(struct nios_gprof_stacks_state *state,
         *end++ = *marker++;
     state->end = end;
     state->checksum = 0;
-    nios_gprof_add_number(state, first);
+    nios_gprof_stacks_add_number(state, first);
 }
 
 /* Returns the place after the line. */
-FUNCTION static uint8_t *nios_gprof_end_line(struct nios_gprof_stacks_state *state)
+FUNCTION static uint8_t *nios_gprof_stacks_end_line(struct nios_gprof_stacks_state *state)
 {
     uint32_t count = state->weight << 6 | state->line_number;
     uint32_t checksum = nios_gprof_mix(state->checksum + count) >> 8;
@@ -169,7 +171,8 @@ FUNCTION static uint8_t *nios_gprof_end_line(struct nios_gprof_stacks_state *sta
 
 /* The fuller the ring is beyond half, the more ticks a line must stand for, so that a long stall is
    still covered by several. */
-INLINE void nios_gprof_try_to_close_line(struct nios_gprof_stacks_state *state, bool thin_out)
+INLINE void nios_gprof_stacks_try_to_close_line(struct nios_gprof_stacks_state *state,
+                                                bool thin_out)
 {
     const uint8_t *tail = state->tail;
     ptrdiff_t size = state->limit - state->start, capacity = size - state->line_bytes;
@@ -181,7 +184,7 @@ INLINE void nios_gprof_try_to_close_line(struct nios_gprof_stacks_state *state, 
         weight >>= 1;
     if (!weight)
         return;
-    uint8_t *next = nios_gprof_end_line(state);
+    uint8_t *next = nios_gprof_stacks_end_line(state);
     state->weight = 0;
     state->line_number = (state->line_number == LAST_NUMBER ? 0 : state->line_number) + 1;
     BARRIER();
@@ -192,8 +195,8 @@ INLINE void nios_gprof_try_to_close_line(struct nios_gprof_stacks_state *state, 
 
 /* Takes words up to one that lies from `low` to `span` above it. False if there is none. Most of a
    sample's time goes here. */
-INLINE bool nios_gprof_find_word(const uint32_t **next, const uint32_t *end, uint32_t low,
-                                 uint32_t span, uint32_t *word)
+INLINE bool nios_gprof_stacks_find_word(const uint32_t **next, const uint32_t *end, uint32_t low,
+                                        uint32_t span, uint32_t *word)
 {
 #define TAKE_WORD() \
     if ((*word = *(*next)++) - low <= span) \
@@ -216,16 +219,16 @@ INLINE bool nios_gprof_find_word(const uint32_t **next, const uint32_t *end, uin
 
 /* Writes those words that point into the code or up the stack. They lie `shift` bytes below the
    place that they count as. */
-FUNCTION QUICK static void nios_gprof_put_words(struct nios_gprof_stacks_state *state,
-                                                const uint32_t *next, const uint32_t *end,
-                                                uint32_t shift)
+FUNCTION QUICK static void nios_gprof_stacks_add_words(struct nios_gprof_stacks_state *state,
+                                                       const uint32_t *next, const uint32_t *end,
+                                                       uint32_t shift)
 {
     enum { LOWEST_EXCEPTION_RETURN = -256 };
     const uint8_t *digits = nios_gprof_digits;
     KEEP_IN_REGISTER(digits);
     uint8_t *text = state->end;
     uint32_t low = state->low, span = state->span, checksum = state->checksum, word;
-    while (nios_gprof_find_word(&next, end, low, span, &word)) {
+    while (nios_gprof_stacks_find_word(&next, end, low, span, &word)) {
         uint32_t place = ADDRESS(next) + shift - 4, step = (place - state->last_place) >> 1, value;
         if (!(word & 3) && word >= place && word <= ADDRESS(state->stack.end)) {
             value = (word - place) >> 2;
@@ -243,51 +246,52 @@ FUNCTION QUICK static void nios_gprof_put_words(struct nios_gprof_stacks_state *
         if (text > state->last_word)
             break;
         state->last_place = place;
-        text = nios_gprof_write_number(text, digits, &checksum, step);
-        text = nios_gprof_write_number(text, digits, &checksum, value);
+        text = nios_gprof_stacks_write_number(text, digits, &checksum, step);
+        text = nios_gprof_stacks_write_number(text, digits, &checksum, value);
     }
     state->end = text;
     state->checksum = checksum;
 }
 
-INLINE bool nios_gprof_holds(const struct nios_gprof_range *range, uint32_t address)
+INLINE bool nios_gprof_stacks_holds(const struct nios_gprof_range *range, uint32_t address)
 {
     return address >= ADDRESS(range->start) && address <= ADDRESS(range->end);
 }
 
 /* Finds the stack that holds `sp`, and names the task. */
-INLINE void nios_gprof_put_context(struct nios_gprof_stacks_state *state, uint32_t sp,
-                                   uint32_t exception)
+INLINE void nios_gprof_stacks_add_context(struct nios_gprof_stacks_state *state, uint32_t sp,
+                                          uint32_t exception)
 {
     const struct nios_gprof_stacks_config *config = state->config;
     const uint8_t *name = NULL;
     state->stack.end = NULL;
-    nios_gprof_add_number(state, exception);
+    nios_gprof_stacks_add_number(state, exception);
     if (config->task && !(THUMB_BIT && exception))
         name = (const uint8_t *)config->task(&state->stack);
-    if (!nios_gprof_holds(&state->stack, sp)) {
+    if (!nios_gprof_stacks_holds(&state->stack, sp)) {
         if (state->stack.end) /* the kernel has chosen the task, but not yet switched to it */
             name = NULL;
-        state->stack.end =
-            nios_gprof_holds(&config->stack, sp) ? config->stack.end : (const void *)(uintptr_t)sp;
+        state->stack.end = nios_gprof_stacks_holds(&config->stack, sp)
+                               ? config->stack.end
+                               : (const void *)(uintptr_t)sp;
     }
     /* Four characters make a number, and a zero ends them. */
     uint32_t four;
     do {
         for (four = 0; name && *name && !(four >> 24) && state->end < state->last_word; name++)
             four = four << 8 | *name;
-        nios_gprof_add_number(state, four);
+        nios_gprof_stacks_add_number(state, four);
     } while (four);
 }
 
-INLINE void nios_gprof_put_sample(struct nios_gprof_stacks_state *state,
-                                  const struct nios_gprof_registers *registers)
+INLINE void nios_gprof_stacks_add_sample(struct nios_gprof_stacks_state *state,
+                                         const struct nios_gprof_registers *registers)
 {
     uint32_t sp = registers->sp & ~UINT32_C(3);
     state->last_code = (registers->pc & ~UINT32_C(1)) | THUMB_BIT;
-    nios_gprof_open_line(state, state->build);
-    nios_gprof_add_number(state, registers->pc >> 1);
-    nios_gprof_put_context(state, sp, registers->exception);
+    nios_gprof_stacks_open_line(state, state->build);
+    nios_gprof_stacks_add_number(state, registers->pc >> 1);
+    nios_gprof_stacks_add_context(state, sp, registers->exception);
 
     uint32_t high = ADDRESS(state->stack.end), bytes = high - sp;
     if (bytes > NIOS_GPROF_DEEPEST_BYTES)
@@ -300,8 +304,8 @@ INLINE void nios_gprof_put_sample(struct nios_gprof_stacks_state *state,
     /* The registers count as words just below the stack. */
     const uint32_t *words = registers->words, *stack = (const uint32_t *)(uintptr_t)sp;
     state->last_place = sp - 16;
-    nios_gprof_put_words(state, words, words + 3, sp - ADDRESS(words + 3));
-    nios_gprof_put_words(state, stack, stack + bytes / 4, 0);
+    nios_gprof_stacks_add_words(state, words, words + 3, sp - ADDRESS(words + 3));
+    nios_gprof_stacks_add_words(state, stack, stack + bytes / 4, 0);
 }
 
 /* Without `registers`, or when stopped, it only tries to close the open line. */
@@ -316,10 +320,10 @@ FUNCTION void nios_gprof_stacks_sample(const struct nios_gprof_registers *regist
         uint32_t lot = state->random = nios_gprof_mix(state->random);
         if (state->weight++ == 0 || lot < state->lot) {
             state->lot = lot;
-            nios_gprof_put_sample(state, registers);
+            nios_gprof_stacks_add_sample(state, registers);
         }
     }
-    nios_gprof_try_to_close_line(state, registers && state->put);
+    nios_gprof_stacks_try_to_close_line(state, registers && state->put);
     BARRIER();
     state->ready = true;
 }
@@ -342,9 +346,9 @@ FUNCTION bool nios_gprof_stacks_init(const struct nios_gprof_stacks_config *conf
     state->limit = state->unsent + config->buffer_bytes - state->line_bytes;
     state->line_number = state->weight = state->highest_code = 0;
     state->lowest_code = UINT32_MAX;
-    nios_gprof_open_line(state, BUILDS + STACKS_VERSION);
-    nios_gprof_add_number(state, config->rate);
-    nios_gprof_add_number(state, ADDRESS(nios_gprof_stacks_sample));
+    nios_gprof_stacks_open_line(state, BUILDS + STACKS_VERSION);
+    nios_gprof_stacks_add_number(state, config->rate);
+    nios_gprof_stacks_add_number(state, ADDRESS(nios_gprof_stacks_sample));
     for (const struct nios_gprof_range *code = config->code; code != config->code + 2; code++) {
         uint32_t start = ADDRESS(code->start), end = ADDRESS(code->end);
         if (start >= end)
@@ -353,12 +357,13 @@ FUNCTION bool nios_gprof_stacks_init(const struct nios_gprof_stacks_config *conf
             state->lowest_code = start + 1; /* code may start at 0, and zeros are many */
         if (end > state->highest_code)
             state->highest_code = end + THUMB_BIT;
-        nios_gprof_add_number(state, start);
-        nios_gprof_add_number(state, end - start);
-        nios_gprof_add_number(state, nios_gprof_hash((const uint8_t *)code->start, end - start));
+        nios_gprof_stacks_add_number(state, start);
+        nios_gprof_stacks_add_number(state, end - start);
+        nios_gprof_stacks_add_number(state,
+                                     nios_gprof_hash((const uint8_t *)code->start, end - start));
     }
     state->build = state->checksum % BUILDS;
-    state->start = nios_gprof_end_line(state);
+    state->start = nios_gprof_stacks_end_line(state);
     state->head = state->start;
     state->tail = state->start;
     state->put = config->put;
@@ -378,7 +383,7 @@ FUNCTION void nios_gprof_stacks_stop(void)
 }
 
 /* Passes characters to `put` up to a zero, or to `last`, and returns where it stopped. */
-INLINE uint8_t *nios_gprof_put_text(void (*put)(char), uint8_t *at, uintptr_t last)
+INLINE uint8_t *nios_gprof_stacks_put_text(void (*put)(char), uint8_t *at, uintptr_t last)
 {
     int character = *(char *)at;
     do {
@@ -400,7 +405,7 @@ FUNCTION size_t nios_gprof_stacks_send(size_t most)
     while (put && left && state->tail != head) {
         if (*at) {
             uintptr_t last = (uintptr_t)at + left;
-            at = nios_gprof_put_text(put, at, last);
+            at = nios_gprof_stacks_put_text(put, at, last);
             left = last - (uintptr_t)at;
         } else if (++at == state->start) {
             at = state->tail;

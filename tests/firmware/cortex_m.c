@@ -71,7 +71,8 @@ UNPROFILED void board_request(void)
 
 UNPROFILED void board_enter(void *stack_end, void (*task)(void))
 {
-    __asm__ volatile("mov sp, %0; mov lr, %1; bx %2" ::"r"(stack_end), "r"(0), "r"(task) : "lr");
+    __asm__ volatile("mov sp, %0; mov lr, %1; bx %2" ::"r"(stack_end), "r"(board_exit), "r"(task)
+                     : "lr");
     __builtin_unreachable();
 }
 

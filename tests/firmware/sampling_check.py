@@ -30,7 +30,7 @@ class Sampling(harness.TestCase):
         return image, self.write("uart.log", boards.BOARDS[name].run(image))
 
     def assert_true_stacks(self, files, inline=True, fewest=1):
-        """Returns the score and the samples. No sample may be on a stack that the program never has."""
+        """Returns the score and the samples. None may be on a stack that the program never has."""
         folded = self.run_program("--export=folded", *files).stdout
         stacks = paths_program.parse_folded(folded)
         true_stacks = {tuple(name for name in stack if inline or PROGRAM.form[name] != "inline")
@@ -95,22 +95,24 @@ class Stacks(Sampling):
 class Contexts(Sampling):
     def test_tasks_and_nested_interrupts(self):
         """The logger has no name, and RV32 and Nios II enter all interrupts at one place."""
-        for name, outer, inner in [("ARMv7M_FPU_process_stack", "request_handler", "nested_handler"),
-                                   ("NiosII", "exception", "exception"),
-                                   ("RV32I", "trap", "trap")]:
+        for name, outer, inner in [
+                ("ARMv7M_FPU_process_stack", "request_handler", "nested_handler"),
+                ("ARMv6M_clang", "request_handler", "nested_handler"),
+                ("NiosII", "exception", "exception"), ("RV32I", "trap_entry", "trap_entry")]:
             files = self.sample(name, "-O2", program="tasks.c")
             stacks = paths_program.parse_folded(self.run_program("--export=folded", *files).stdout)
             spins = collections.Counter()
             for stack, samples in stacks.items():
                 if stack[-1] == "spin":
                     spins[stack[0], stack[-2]] += samples
-            truth = {("[task control]", "control_task"): 40, ("[task logger_task]", "logger_task"): 30,
+            truth = {("[task control]", "control_task"): 40,
+                     ("[task logger_task]", "logger_task"): 30,
                      (f"[interrupt {outer}]", "outer_work"): 20,
                      (f"[interrupt {inner}]", "inner_work"): 10}
             self.assertEqual(spins.keys(), truth.keys())
             error = max(abs(100 * spins[key] / spins.total() - truth[key]) for key in truth)
             incomplete = sum(stacks[stack] for stack in stacks if "<incomplete>" in stack)
-            print(f"# {name}: within {error:.2f} points, {incomplete} of {stacks.total()} incomplete")
+            print(f"# {name}: within {error:.2f} points from {stacks.total()} samples")
             self.assertLessEqual(error, 2)
             self.assertLessEqual(incomplete, stacks.total() / 100)
 

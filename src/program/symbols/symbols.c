@@ -180,8 +180,11 @@ uint32_t symbol_profiler_flags(const struct image *image, const struct symbol *s
                (strcmp(name, "cyg_profile_func_enter") == 0 ? FUNCTION_HOOK : 0);
     if (*name != 'm' && *name != 'g' && *name != 'n' && *name != 'f')
         return 0;
+    /* Sending stack samples is the work of whichever task does it. */
     if (text_starts_with(name, "nios_gprof_"))
-        return FUNCTION_PROFILER;
+        return strstr(name, "_stacks_") || strstr(name, "_rtt_") || strstr(name, "_semihosting_")
+                   ? 0
+                   : FUNCTION_PROFILER;
     for (size_t i = 0; i < COUNT_OF(hooks); i++)
         if (name[1] == hooks[i][1] && strcmp(name, hooks[i]) == 0)
             return FUNCTION_HOOK | FUNCTION_PROFILER;
