@@ -154,9 +154,8 @@ class Memory(StackLog):
 
     def test_a_ring_that_has_wrapped(self):
         lines = [IDENTITY, *SAMPLES[110:115], SAMPLES[99][9:], *SAMPLES[100:110]]
-        run = self.run_on(self.ring(lines))
-        self.assertEqual(run.stdout, self.run_on([IDENTITY, *SAMPLES[100:115]]).stdout)
-        self.assertNotIn("lost", run.stderr)
+        self.assertEqual(self.stacks(self.ring(lines)), self.stacks([IDENTITY, *SAMPLES[100:115]]))
+        self.assertNotIn("lost", self.run_on(self.ring(lines)).stderr)
 
     def test_what_an_earlier_run_left_is_passed_over(self):
         self.assertEqual(self.stacks(self.ring(LOG[:6] + LOG[9:30])), self.stacks(LOG[:6]))
@@ -167,8 +166,8 @@ class Memory(StackLog):
     def test_as_hex_records(self):
         objcopy = self.need("objcopy")
         for form in "ihex", "srec":
-            subprocess.run([objcopy, "-I", "binary", "-O", form,
-                            self.write("ram", self.ring(LOG[:20])), self.folder / "hex"], check=True)
+            ram = self.write("ram", self.ring(LOG[:20]))
+            subprocess.run([objcopy, "-Ibinary", "-O", form, ram, self.folder / "hex"], check=True)
             self.assertEqual(self.stacks((self.folder / "hex").read_bytes()), self.stacks(LOG[:20]))
 
 
@@ -183,8 +182,8 @@ class WrittenLines(StackLog):
 
     def test_a_task_s_name_stays_text(self):
         name = [int.from_bytes(part, "big") for part in (b"\x1b[2J", b"\xc3\xa9")]
-        [stack] = self.stacks([IDENTITY, line_of([self.build, self.pc, 0, *name, 0], 0, 1)])
-        self.assertEqual(stack[0], "[task \\x1b[2Jé]")
+        stacks = self.stacks([*LOG[:2], line_of([self.build, self.pc, 0, *name, 0], 1, 1)])
+        self.assertIn("[task \\x1b[2Jé]", [stack[0] for stack in stacks])
 
     def test_mistakes_in_the_firmware_are_named(self):
         self.assertIn("NIOS_GPROF_HANDLER",

@@ -78,7 +78,8 @@ class Toolchains(harness.TestCase):
 
     def test_nios_ii_answers_to_the_older_name_of_the_hook(self):
         board = boards.BOARDS["NiosII"]
-        self.count_calls(board, *board.counting, "-Wl,--wrap=_mcount,--defsym=__wrap__mcount=mcount")
+        self.count_calls(board, *board.counting,
+                         "-Wl,--wrap=_mcount,--defsym=__wrap__mcount=mcount")
 
     def test_a_clang_that_gives_rv32_no_caller_does_not_link(self):
         board = boards.BOARDS["RV32IMAFDC_clang"]

@@ -26,13 +26,16 @@ def seeds() -> dict[str, list[bytes]]:
     blocks = files[0] + b"\2" + small.pack("IPP", 1, 0x60, 4)
     log = (TESTDATA / "zoo/cortexm-O2/console.log").read_text()
     firmware = bytes.fromhex("".join(re.findall(r"### ([0-9a-f ]+)", log)))
+    samples = re.sub(rb"....\r", b"zzzz\r", fixtures("runtime/stacks-1/*.log")[0][:3000])
     return {
+        "stack_samples": [samples, samples[200:] + samples[:500], samples.replace(b"\n", b"\n\0"),
+                          samples[:500] + fixtures("runtime/version-1/*.log")[0]],
         "gmon": [*files, blocks, wide.library(), b"".join(wide.bsd43(bytes(4))),
                  forms.espressif_partition(small)],
         "console": [text.encode() for text in (
             *map(forms.nios_console, layouts), 2 * forms.nios_console(layouts[1]),
             forms.nuclei_console(small), forms.nuclei_console(wide), forms.espressif_log(small))
-        ] + fixtures("logs/same-arc-table-overflow.log", "runtime/*/*.log"),
+        ] + fixtures("logs/same-arc-table-overflow.log", "runtime/version-1/*.log"),
         "listing": [encode(data).encode() for data in files[:2]
                     for encode in (forms.plain_hex, forms.base64_lines, forms.nuttx_hexdump)]
         + [subprocess.check_output(lister.split(), input=files[0]) for lister in LISTERS],

@@ -239,8 +239,13 @@ static void fuzz_settings(const uint8_t *bytes, size_t size)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-    {"gmon", fuzz_gmon},         {"console", fuzz_console},
-    {"listing", fuzz_listing},   {"memory", fuzz_memory},
-    {"run", fuzz_run},           {"settings", fuzz_settings},
-    {"debugger", fuzz_debugger}, {NULL, NULL},
+    {"gmon", fuzz_gmon},
+    {"console", fuzz_console},
+    {"listing", fuzz_listing},
+    {"memory", fuzz_memory},
+    {"run", fuzz_run},
+    {"settings", fuzz_settings},
+    {"debugger", fuzz_debugger},
+    {"stack_samples", fuzz_stack_samples},
+    {NULL, NULL},
 };

@@ -14,6 +14,7 @@ struct fuzz_target {
 extern const struct fuzz_target fuzz_targets[];
 
 void fuzz_debugger(const uint8_t *bytes, size_t size);
+void fuzz_stack_samples(const uint8_t *bytes, size_t size);
 
 /* Opens the fixed images, which are found through TESTDATA. */
 void fuzz_setup(void);
