@@ -151,6 +151,7 @@ static void add_arcs(struct costs *costs, bool keep_sites)
 {
     const struct stack_node *nodes = costs->stacks.nodes.items;
     struct site_arcs sites = {0};
+    ARRAY_RESERVE(&sites, 1);
     struct index_table index = {0};
     for (const struct stack_node *node = nodes; node < nodes + costs->stacks.nodes.count; node++) {
         uint32_t caller = node->parent == NO_INDEX ? NO_INDEX : nodes[node->parent].function;

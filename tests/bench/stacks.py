@@ -23,8 +23,8 @@ def write_stacks(path: pathlib.Path, activations: int, per_activation: int, exac
     entries = [elf.function(f"f{number}", 4 * INSTRUCTIONS) for number in range(FUNCTIONS)]
     callees = [rng.choices(range(FUNCTIONS), k=8) for _ in entries]
     path.with_suffix(".elf").write_bytes(bytes(elf))
-    subprocess.run([harness.PROGRAM, "--save=empty", path.with_suffix(".elf"), "-"], check=True,
-                   input=b"0x1000\n", capture_output=True)
+    subprocess.run([harness.PROGRAM, "--rate=1000", "--save=empty", path.with_suffix(".elf"), "-"],
+                   check=True, input=b"0x1000\n", capture_output=True)
 
     words, count, sites = [leb128(NO_ADDRESS) + bytes(3)], 1, [(0, 0, 0)]
     for _ in range(activations):
@@ -36,11 +36,10 @@ def write_stacks(path: pathlib.Path, activations: int, per_activation: int, exac
             if number < 8 and depth < DEPTH:
                 sites.append((count, callees[function][number], depth + 1))
             count += 1
-    body = pathlib.Path("empty").read_bytes()[:21] + b"".join([
-        field(2, b"a"), field(5, b""), field(6, 0), field(10, 0), field(13, 1), field(14, exact),
-        field(3, field(1, b"a") + field(2, b"a") + b"".join(field(n, 0) for n in range(5, 11))),
+    # Protocol buffers that are joined end to end merge.
+    body = pathlib.Path("empty").read_bytes()[:-4] + b"".join([
         field(11, field(1, 0) + field(3, NO_ADDRESS) + field(4, 1000.0)),
-        field(12, b"".join(words))])
+        field(12, b"".join(words)), field(13, 1), field(14, exact)])
     path.write_bytes(body + struct.pack("<I", zlib.crc32(body)))
 
 

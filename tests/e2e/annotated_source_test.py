@@ -97,6 +97,13 @@ class AnnotatedSourceTest(harness.TestCase):
             self.assertRegex(listing, r"297 .*\tspin")
             self.assertNotRegex(listing, "#####|executed")
 
+    def test_only_a_function_that_calls_mcount_is_known_never_to_have_run(self):
+        zoo = harness.TESTDATA / "zoo"
+        listing = self.listing(f"-I{zoo}:{zoo}-tools", zoo / "cortexm-O2" / "program",
+                               zoo / "cortexm-O2" / "console.log")
+        self.assertRegex(listing, r"##### -> .*void complain\(")
+        self.assertRegex(listing, r"\? -> static void say\(")
+
     def test_figures_from_a_split_bin_are_marked(self):
         self.write("fw.c", SOURCE)
         program_of("fw.c").sample("main", 100).install(self, width=32)

@@ -51,7 +51,8 @@ class MeasuredTest(ExportTest):
 
     def stacks_of(self, image, stacks, name="a", exact=False):
         """A stack is its context, and then addresses."""
-        self.run_program("--save=empty", image, self.write("list", "0x1000\n"))
+        in_code = min(address for stack in stacks for address in stack[1:])
+        self.run_program("--save=empty", image, self.write("list", f"{in_code:#x}\n"))
         body = (self.folder / "empty").read_bytes()[:21]  # the header, and the image's identity
         body += field(2, b"a") + field(5, b"instructions" if exact else b"seconds")
         body += field(6, ord("s")) + field(10, 0) + field(13, 1) + field(14, int(exact))

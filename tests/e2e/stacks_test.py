@@ -1,12 +1,14 @@
 """Measured stacks, contexts and inlined frames in GNU's reports and in the exports."""
 import csv
 import re
+import struct
 import subprocess
 
 import harness
 from measured import TASKS, MeasuredTest
 from programs import Program, parse_graph
 
+RET, CALLR_R2 = 0xF800283A, 0x103EE83A
 INLINED = harness.TESTDATA / "reports"
 # `ping` and `pong` call each other, and each is entered first somewhere.
 LOOPS = {"main;main;ping": 10, "main;main;ping;pong": 20, "main;main;ping;pong;ping": 30,
@@ -103,6 +105,31 @@ class Measured(StacksTest):
         self.assertEqual(graph["leaf"].callers,
                          [("cheap", 0.01, 0, "999/1000"), ("dear", 0.09, 0, "1/1000")])
         self.assertEqual((graph["main"].percent, graph["main"].children), (100, 0.1))
+        self.assertIsNone(self.flat("--task=main", image, stacks, arcs)["leaf"].calls)
+
+    def test_each_call_site_has_its_own_time(self):
+        program = Program().function("main", "fw.c", [1, 2]).function("leaf", "fw.c", [5])
+        inputs = self.stacks_of(self.write("fw", program.image()), {
+            ("main", 0x1003, 0x1020): 10, ("main", 0x1013, 0x1020): 90})
+        callers = self.graph("-l", *inputs)["leaf (fw.c:5 @ 1020)"].callers
+        self.assertEqual([(caller.name, caller.self) for caller in callers],
+                         [("main (fw.c:1 @ 1000)", 0.01), ("main (fw.c:2 @ 1010)", 0.09)])
+        self.assertEqual(re.findall(r"calls=(\d+) .*\n0x\w+ (\d+) (\d+)",
+                                    self.export("callgrind", *inputs)),
+                         [("1", "1", "10"), ("1", "2", "90")])
+
+    def test_the_code_says_what_kind_an_arc_is(self):
+        elf = harness.Elf(harness.EM_NIOS2)
+        leaf = elf.function("leaf", struct.pack("<I", RET))
+        jumps = elf.function("jumps", struct.pack("<I", leaf << 4 | 1))
+        main = elf.function("main", struct.pack("<3I", jumps << 4, CALLR_R2, RET))
+        inputs = self.stacks_of(self.write("fw", elf), {("main", main + 3, jumps, leaf): 1,
+                                                        ("main", main + 7, leaf): 1})
+        self.assertEqual({(arc["caller"], arc["callee"], arc["kind"], arc["origin"])
+                          for arc in self.json(*inputs)["arcs"]},
+                         {("main", "jumps", "call", "profile"),
+                          ("jumps", "leaf", "tail", "inferred"),
+                          ("main", "leaf", "indirect", "profile")})
 
     def test_a_histogram_beside_stacks_has_no_callers(self):
         image, stacks = self.stacks({"main;main;leaf": 30})
@@ -139,6 +166,23 @@ class Inlined(StacksTest):
             traces = [trace.replace("(inline)", "").split() for trace in re.split("-+\\+-+", text)]
             self.assertEqual({";".join(trace[:0:-1]): int(trace[0]) for trace in traces[1:-1]},
                              self.STACKS)
+
+    def test_a_callee_goes_under_the_inlined_function_that_called(self):
+        """The second call is made up, as if main itself had one at 0x1000."""
+        bins = harness.histogram(0x1000, 0x1050, {0x1040: 40})
+        arcs = [(0x1004, 0x1040, 1), (0x1034, 0x1040, 3)]
+        profile = self.write("two", harness.gmon([bins], arcs))
+        self.assertEqual(self.folded("--as-recorded", "--force", INLINED / "inlined.elf", profile),
+                         {"main;leaf": 10, "main;heavy;leaf": 30})
+
+    def test_a_traced_line_is_counted_in_each_inlined_copy(self):
+        """`leaf` is one line of two instructions, which objdump shows twice in `other`."""
+        folder = harness.TESTDATA / "inlines"
+        counts = {0x4001BA: 5, 0x4001BD: 5, 0x4001D2: 7, 0x4001D5: 7}
+        inputs = self.stacks_of(folder / "gcc.elf", {("main", address): count for address, count
+                                                     in counts.items()}, exact=True)
+        self.assertRegex(self.run_program("-A", "-I", folder, *inputs).stdout,
+                         r"24 +12 -> +sink = n \* 3")
 
     def test_disassembly(self):
         inputs = "-b", "--disassemble=main", "-I", INLINED, *self.inlined()

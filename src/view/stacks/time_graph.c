@@ -30,14 +30,14 @@ static void list_sites(struct edge_maker *maker, const struct arc *arc, uint32_t
         grouping_needs_addresses(maker->grouping) ? costs_sites(costs, arc, &count) : NULL;
     if (count <= 1) {
         *ARRAY_PUSH(&maker->callers) =
-            (struct time_edge){0, count ? sites->address : NO_ADDRESS,
+            (struct time_edge){0, count > 0 ? sites->address : NO_ADDRESS,
                                graph_arc_total(maker->graph, arc), arc->caller, vertex};
         return;
     }
-    for (const struct site_arc *site = sites; site < sites + count; site++)
+    for (size_t i = 0; i < count; i++)
         *ARRAY_PUSH(&maker->callers) =
-            (struct time_edge){~site->arc.count, site->address,
-                               graph_site_total(maker->graph, site), arc->caller, vertex};
+            (struct time_edge){~sites[i].arc.count, sites[i].address,
+                               graph_site_total(maker->graph, &sites[i]), arc->caller, vertex};
     struct time_edge *edges = maker->callers.items + first;
     SORT_BY(edges, count, key);
     for (size_t i = 0; i < count; i++) {
