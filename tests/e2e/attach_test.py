@@ -92,7 +92,7 @@ class Stacks(Attach):
                          "reset;main;give_up;leaf")
 
     def test_a_return_address_must_follow_a_call_that_leads_here(self):
-        for wrong in ("after_opaque", "outer_pushed", "after_pointer", 0x12345679):
+        for wrong in ("after_opaque", "outer_pushed", "after_fork", 0x12345679):
             self.assertEqual(self.stack(scene("outer", wrong, 0, "after_main")),
                              "<incomplete>;outer", wrong)
 

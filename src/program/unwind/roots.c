@@ -112,7 +112,7 @@ static const struct role *role_of(struct roots *roots, uint32_t function)
     struct role *role = &roots->roles[function];
     if (role->is_known || function == roots->image->unknown)
         return role;
-    struct origin origin = origin_of(roots->routes, function);
+    struct origin origin = route_origin(roots->routes, function);
     role->is_known = true;
     role->is_called = origin.call_count > 0;
     role->first = origin.first;
@@ -123,7 +123,7 @@ static const struct role *role_of(struct roots *roots, uint32_t function)
     return role;
 }
 
-bool is_always_root(struct roots *roots, uint32_t function)
+bool roots_has_no_caller(struct roots *roots, uint32_t function)
 {
     const struct role *role = role_of(roots, function);
     return (role->is_start && !role->is_called) || role->is_wrapper || role->ends_exception;

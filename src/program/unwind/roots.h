@@ -34,7 +34,7 @@ struct roots *roots_create(const struct image *image, struct call_index *calls,
 void roots_destroy(struct roots *roots);
 
 /* True of a function that is entered with no return address, so that what seems one is stale. */
-bool is_always_root(struct roots *roots, uint32_t function);
+bool roots_has_no_caller(struct roots *roots, uint32_t function);
 struct root root_of(struct roots *roots, struct stack_end end);
 
 #endif

@@ -202,7 +202,7 @@ struct route route_between(struct routes *routes, uint32_t from, uint32_t to)
                           route->count, route->exists};
 }
 
-struct origin origin_of(struct routes *routes, uint32_t function)
+struct origin route_origin(struct routes *routes, uint32_t function)
 {
     struct origin origin = {0};
     unsigned starts = 0;

@@ -30,6 +30,6 @@ void routes_destroy(struct routes *routes);
 
 /* `from` may be `image->indirect_child`, which stands for all that a pointer can reach. */
 struct route route_between(struct routes *routes, uint32_t from, uint32_t to);
-struct origin origin_of(struct routes *routes, uint32_t function);
+struct origin route_origin(struct routes *routes, uint32_t function);
 
 #endif
