@@ -99,7 +99,9 @@ LOG_COMPILER = $(SHELL) $(srcdir)/tests/support/run-cmocka
 PY_LOG_DRIVER = $(LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' \
-	NIOS_GPROF='$(abs_builddir)/nios-gprof$(EXEEXT)' PYTHONPATH='$(abs_srcdir)/tests/e2e';
+	NIOS_GPROF='$(abs_builddir)/nios-gprof$(EXEEXT)' PYTHONPATH='$(abs_srcdir)/tests/e2e' \
+	INTERNAL_COMPILE='$(CC) -I. $(AM_CPPFLAGS) $(CPPFLAGS) $(CFLAGS)' \
+	INTERNAL_LIBS='$(AM_LDFLAGS) $(LDFLAGS) libnios-gprof.a $(LIBS)';
 
 # Needs cross compilers and QEMU, so it is no part of `make check`. CHECKS=trace picks those files
 # of tests/firmware whose names start so. The logs there have the figures that they measured.
