@@ -20,12 +20,15 @@ static void put_source(struct output *output, const struct profile_source *sourc
     char *name = text_printable(source->name);
     put_format(output, "File `%s' (version %" PRIu32 ") contains:\n", name, source->version);
     free(name);
-    put_records(output, source->histogram_records, "histogram");
-    put_records(output, source->arc_records, "call-graph");
-    put_records(output, source->block_records, "basic-block count");
+    if (source->layout) {
+        put_records(output, source->histogram_records, "histogram");
+        put_records(output, source->arc_records, "call-graph");
+        put_records(output, source->block_records, "basic-block count");
+    }
     put_format(output, "\tproducer: %s\n", source->producer);
-    put_format(output, "\tlayout: %s, %u-bit, %s-endian\n", source->layout,
-               source->pointer_bytes * 8U, source->big_endian ? "big" : "little");
+    if (source->layout)
+        put_format(output, "\tlayout: %s, %u-bit, %s-endian\n", source->layout,
+                   source->pointer_bytes * 8U, source->big_endian ? "big" : "little");
     if (source->envelope)
         put_format(output, "\tstored as: %s\n", source->envelope);
 }
@@ -49,6 +52,22 @@ static uint64_t put_histogram(struct output *output, const struct recording *rec
     return samples;
 }
 
+static void put_stacks(struct output *output, const struct stack_table *stacks)
+{
+    uint64_t samples = stack_table_samples(stacks), places = 0, calls = 0;
+    for (size_t i = 0; i < stacks->frames.count; i++) {
+        places += stacks->frames.items[i].samples > 0;
+        calls += stacks->frames.items[i].calls;
+    }
+    put_format(output, "\t%" PRIu64 " %s%s in %" PRIu64 " distinct %s and %zu context%s", samples,
+               stacks->exact ? "instruction" : "sample", plural(samples), places,
+               stacks->has_callers ? "stacks" : "addresses", stacks->contexts.count,
+               plural(stacks->contexts.count));
+    if (stacks->exact)
+        put_format(output, ", with %" PRIu64 " call%s", calls, plural(calls));
+    put_char(output, '\n');
+}
+
 static struct error *write_info(struct report_context *context, struct output *output)
 {
     const struct recording *recording = context->recording;
@@ -56,6 +75,11 @@ static struct error *write_info(struct report_context *context, struct output *o
         put_source(output, &recording->sources.items[i]);
 
     put_string(output, "In total:\n");
+    if (recording->stacks.frames.count > 0) {
+        put_stacks(output, &recording->stacks);
+        if (recording->histograms.count + recording->arcs.count == 0)
+            return NULL;
+    }
     uint64_t samples = 0, calls = 0;
     double time = 0;
     bool timed = true;

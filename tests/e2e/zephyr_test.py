@@ -62,6 +62,11 @@ class Zephyr(harness.TestCase):
         self.write("log", "Perf buf length 30\n" + words)
         self.assertIn("another build", self.refusal("image", "log"))
 
+    def test_file_info(self):
+        self.write("log", "\n".join(self.lines))
+        self.assertRegex(self.run_program("-i", "image", "log").stdout,
+                         r"Zephyr's perf\n(.|\n)*11 samples in 4 distinct stacks")
+
     def test_default_reports_and_saving(self):
         self.write("log", "\n".join(self.lines))
         report = self.run_program("--save=kept", "image", "log")
