@@ -62,13 +62,13 @@ install-data-local: nios-gprof$(EXEEXT)
 	$(INSTALL_DATA) completion.bash "$(bash_completions)/$(installed_name)"
 	$(INSTALL_DATA) completion.zsh "$(zsh_completions)/_$(installed_name)"
 	rm -f completion.tmp completion.bash completion.zsh
-	$(INSTALL_DATA) $(srcdir)/testdata/zoo/nios2-O2/program "$(sample)/firmware.elf"
-	$(INSTALL_DATA) $(srcdir)/testdata/zoo/nios2-O2/console.log "$(sample)/uart.log"
-	$(INSTALL_DATA) $(srcdir)/testdata/zoo/zoo.c "$(sample)/zoo.c"
+	$(INSTALL_DATA) $(srcdir)/testdata/runtime/stacks-1/program "$(sample)/firmware.elf"
+	$(INSTALL_DATA) $(srcdir)/testdata/runtime/stacks-1/console.log "$(sample)/uart.log"
+	$(INSTALL_DATA) $(srcdir)/testdata/runtime/stacks-1/firmware.c "$(sample)/firmware.c"
 
 uninstall-local:
 	rm -f "$(bash_completions)/$(installed_name)" "$(zsh_completions)/_$(installed_name)" \
-		"$(sample)/firmware.elf" "$(sample)/uart.log" "$(sample)/zoo.c"
+		"$(sample)/firmware.elf" "$(sample)/uart.log" "$(sample)/firmware.c"
 
 ## Tests. A unit test NAME is built from NAME.c.
 

@@ -8,8 +8,8 @@ import subprocess
 import harness
 
 PAGE = harness.ROOT / "man" / "nios-gprof.1"
-README = (harness.ROOT / "README").read_text()
-SAMPLE = harness.TESTDATA / "zoo" / "nios2-O2"
+README = (harness.ROOT / "README").read_text(encoding="utf-8")
+SAMPLE = harness.TESTDATA / "runtime" / "stacks-1"
 
 
 class Manual(harness.TestCase):
@@ -49,7 +49,7 @@ class Manual(harness.TestCase):
             self.run_example(example)
 
     def test_examples_of_the_readme_run(self):
-        examples = re.findall(r"^    (nios-gprof .*)", README, re.M)
+        examples = re.findall(r"^    (nios-gprof .*(?:uart.log|stack-usage).*)", README, re.M)
         self.assertGreater(len(examples), 3)
         for example in examples:
             self.run_example(example)

@@ -42,12 +42,15 @@ static void put_option(struct output *output, const struct option_entry *entry)
 
 void write_help(struct output *output)
 {
-    put_string(output,
-               "Usage: " PACKAGE_NAME " [OPTION...] [IMAGE [PROFILE...]]\n"
-               "Show where a program built with -pg spent its time.\n\n"
-               "IMAGE is the linked executable (a.out). Each PROFILE (gmon.out) is a gmon file, a\n"
-               "console log, a memory dump, or - for standard input; several are summed.\n"
-               "@FILE reads more arguments from FILE.\n");
+    put_string(
+        output,
+        "Usage: " PACKAGE_NAME " [OPTION...] [IMAGE [PROFILE...]]\n"
+        "Show where firmware spends its time, stack and flash.\n\n"
+        "IMAGE is the linked executable (a.out). Each PROFILE (gmon.out) is a gmon file, a\n"
+        "console log, a memory dump, a trace, an SWO capture, a list of addresses, or - for\n"
+        "standard input; several are summed. By default, a profile with stacks gets --top\n"
+        "and --tree, and any other the flat profile and the call graph.\n"
+        "@FILE reads more arguments from FILE.\n");
     const struct option_entry *entry;
     for (size_t i = 0; (entry = option_at(i)); i++) {
         if (entry->heading)
@@ -57,8 +60,8 @@ void write_help(struct output *output)
     }
     put_string(
         output,
-        "\nA SYMSPEC is FUNCTION, FILE.c, FILE:FUNCTION or FILE:LINE. An optional one must be\n"
-        "attached to its option, as in -pmain.\n"
+        "\nA SYMSPEC is FUNCTION, FILE.c, FILE:FUNCTION or FILE:LINE, and may hold wildcards.\n"
+        "An optional one must be attached to its option, as in -pmain.\n"
         "The exit status is 0, 1 after an error, or 2 when --fail-above trips.\n");
 }
 
