@@ -31,6 +31,7 @@ class AnnotatedSourceTest(harness.TestCase):
                                                     "           ? -> { work(); }",
                                                     "       ##### -> int idle(void) {}"])
         self.assertIn("        3        297      99.00\n        2          3       1.00\n", listing)
+        self.assertIn(" 297      99.00\n", self.listing("-I.", "-nidle"))
         self.assertNotIn("  2          3", self.listing("-I.", "-t1"))
         self.assertNotIn("297", self.listing("-I.", "-Jwork"))
 

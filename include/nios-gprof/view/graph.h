@@ -35,7 +35,8 @@ struct graph {
     const struct selection *selection;
     struct graph_node *nodes; /* the image's functions, then the cycles */
     uint32_t function_count, cycle_count;
-    double total; /* of the functions' self times: 100% */
+    double total;            /* of the functions' self times: 100% */
+    double unfiltered_total; /* the same, whatever the symspecs */
 
     /* Cycle c is printed as <cycle c+1>, and has members[first_member[c] .. first_member[c + 1]).
      */

@@ -288,7 +288,7 @@ static void put_heading(const struct function_lister *lister, uint32_t function)
     put_string(output, ": ");
     put_samples(output, samples, 0);
     put_format(output, " %s%s", costs->exact ? "instruction" : "sample", samples == 1 ? "" : "s");
-    if (samples > 0)
+    if (node->self > 0)
         put_format(output, " (%.2f%% of all)", graph_percent(lister->context->graph, node->self));
     if (node->calls + node->self_calls > 0) {
         put_string(output, ", ");

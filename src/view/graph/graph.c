@@ -110,6 +110,7 @@ void graph_init(struct graph *graph, const struct costs *costs, const struct sel
          node++) {
         node->shown &= node->listed;
         graph->total += node->overhead ? 0 : node->self;
+        graph->unfiltered_total += node->overhead ? 0 : node->ticks;
     }
 }
 

@@ -226,7 +226,8 @@ static void put_hot_lines(struct output *output, const struct annotator *annotat
         put_uint(output, line->number, 9);
         put_char(output, ' ');
         put_samples(output, line->samples, 10);
-        put_fixed(output, graph_percent(context->graph, line->ticks), 11, 2);
+        put_fixed(output, 100 * line->ticks / MAX(context->graph->unfiltered_total, line->ticks),
+                  11, 2);
         put_string(output, line->split ? " ~\n" : "\n");
     }
     free(order);
