@@ -10,7 +10,7 @@
 #include "nios-gprof/base/sort.h"
 
 /* In multiplications, for the elimination and again for the passes. */
-enum { WORK_LIMIT = 1 << 24, WORK_PER_STORED_STEP = 8 };
+enum { WORK_PER_MEMBER = 1 << 13, MOST_WORK = 1 << 24, WORK_PER_STORED_STEP = 8 };
 
 /* States are the n members, then leaving through each one's outside callers, then being stuck. */
 struct step {
@@ -35,7 +35,7 @@ struct chain {
     double *weights;         /* per state: the steps of the member in hand */
     ARRAY(uint32_t) reached; /* the states that have had a weight */
     size_t earlier;          /* how many of them are earlier members that still have one */
-    size_t work;
+    size_t work, work_limit;
 };
 
 static void add_weight(struct chain *chain, uint32_t member, uint32_t state, double weight)
@@ -112,7 +112,7 @@ static double move_time(struct chain *chain)
         for (uint32_t member = 0; member < chain->count; member++)
             left += time[member];
         work += chain->steps.count + chain->count;
-    } while (left > 1e-6 && work < WORK_LIMIT);
+    } while (left > 1e-6 && work < chain->work_limit);
     return left;
 }
 
@@ -169,6 +169,7 @@ void share_cycle_by_walk(const struct graph *graph, uint32_t cycle, const struct
     uint32_t count = graph_member_count(graph, cycle);
     struct chain chain = {.graph = graph,
                           .count = count,
+                          .work_limit = MIN((size_t)count * WORK_PER_MEMBER, MOST_WORK),
                           .members = NEW_ARRAY(struct member, count),
                           .indices = indices,
                           .first_step = NEW_ZEROED(size_t, (size_t)count + 1),
@@ -177,7 +178,7 @@ void share_cycle_by_walk(const struct graph *graph, uint32_t cycle, const struct
     if (order_members(&chain, cycle, indices) > 1) {
         for (uint32_t member = 0; member < count; member++) {
             weigh_callers(&chain, member);
-            if (chain.work < WORK_LIMIT)
+            if (chain.work < chain.work_limit)
                 bypass_earlier_members(&chain, member);
             store_steps(&chain, member);
         }
