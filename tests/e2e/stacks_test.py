@@ -35,6 +35,10 @@ class Measured(StacksTest):
         self.assertEqual(self.folded(*self.stacks(LOOPS)),
                          {stack.removeprefix("main;"): n for stack, n in LOOPS.items()})
 
+    def test_a_context_without_samples_is_none(self):
+        self.assertEqual(self.folded(*self.stacks({"main;main": 5, "task late;work": 0})),
+                         {"main": 5})
+
     def test_recursion_counts_once_and_is_no_cycle(self):
         inputs = self.stacks(LOOPS)
         self.assertEqual(self.totals(*inputs), {"main": 100, "ping": 100, "pong": 90, "leaf": 40})
@@ -174,6 +178,10 @@ class Inlined(StacksTest):
         profile = self.write("two", harness.gmon([bins], arcs))
         self.assertEqual(self.folded("--as-recorded", "--force", INLINED / "inlined.elf", profile),
                          {"main;leaf": 10, "main;heavy;leaf": 30})
+
+    def test_a_hidden_function_leaves_its_inlined_caller(self):
+        inputs = self.stacks_of(INLINED / "inlined.elf", {("main", 0x1034, 0x1040, 0x1000): 5})
+        self.assertEqual(self.folded("-Pleaf", *inputs), {"main;heavy;main": 5})
 
     def test_a_traced_line_is_counted_in_each_inlined_copy(self):
         """`leaf` is one line of two instructions, which objdump shows twice in `other`."""

@@ -189,7 +189,9 @@ class Cycles(MeasuredTest):
                      *((f"caller{number % 3}", dice.choice(members)) for number in range(4))]
             calls = {tuple(pair): 10**dice.randrange(10) for pair in pairs}
             samples = {member: dice.randrange(1, 5000) for member in members}
-            totals = self.totals(*self.profile(samples, calls))
+            # One member spends its time in a callee outside the cycle.
+            totals = self.totals(*self.profile({**samples, "m1": 0, "leaf": samples["m1"]},
+                                               {**calls, ("m1", "leaf"): 1}))
             for caller, time in time_leaving(members, samples, calls).items():
                 self.assertAlmostEqual(totals[caller], time, delta=1e-3, msg=seed)
 
@@ -210,6 +212,12 @@ class Cycles(MeasuredTest):
         totals = self.totals(*self.profile({"a7": 900, "b7": 100}, calls))
         self.assertAlmostEqual(totals["a_caller"], 900, delta=1)
         self.assertAlmostEqual(totals["b_caller"], 100, delta=1)
+
+        # Where the walk hardly ever leaves, the callers still get all the time between them.
+        calls = {pair: count for pair, count in calls.items() if "caller" not in pair[0]}
+        calls |= {("a_caller", "a1"): 1, ("b_caller", "b1"): 1}
+        totals = self.totals(*self.profile({"a7": 900, "b7": 100}, calls))
+        self.assertAlmostEqual(totals["a_caller"] + totals["b_caller"], 1000)
 
 
 if __name__ == "__main__":
