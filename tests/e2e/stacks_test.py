@@ -135,6 +135,11 @@ class Measured(StacksTest):
                           ("jumps", "leaf", "tail", "inferred"),
                           ("main", "leaf", "indirect", "profile")})
 
+    def test_a_traced_profiler_keeps_its_calls_but_is_in_no_total(self):
+        inputs = self.stacks({"main;main": 10, "main;main;mcount": (90, 3)}, exact=True)
+        self.assertEqual(self.folded(*inputs), {"main": 10, "mcount": 90})
+        self.assertEqual(self.arcs(*inputs), {("main", "mcount"): 3})
+
     def test_a_histogram_beside_stacks_has_no_callers(self):
         image, stacks = self.stacks({"main;main;leaf": 30})
         bins = harness.gmon([harness.histogram(0x1000, 0x1020, {0x1014: 7}, rate=100)])
