@@ -51,3 +51,12 @@ def framed(pieces: list[tuple[int, bytes]]) -> bytes:
                 flags, at = flags | (byte & 1) << pair, at + 1 + (pair < 7)
         frames.append(flags)
     return bytes(frames)
+
+
+def fuzz_seeds() -> list[bytes]:
+    """For the images of testdata/traces, whose code begins at 0x50."""
+    packets = [packet for i, other in enumerate(OTHER_PACKETS) for packet in (
+        *map(sample, range(0x100, 0x300, 0x42)), other, exception("enter", 14 + i), ASLEEP,
+        sample(0x70), exception("exit", 14 + i), OVERFLOW * (i % 2), exception("resume", 0))]
+    return [b"".join(packets), framed([(1, packet) for packet in packets]),
+            framed([piece for packet in packets for piece in ((3, packet), (2, b"\x17ETM"))])]

@@ -49,3 +49,13 @@ def spike(run: list[tuple[int, int, int]], listing: bool, commits: bool) -> str:
            if opcode == ecall else
            f"core   0: 3 {address:#010x} (0x{opcode:0{2 * size}x}) x5  0x00001000\n" * commits)
         for address, opcode, size in run)
+
+
+def fuzz_seeds() -> list[bytes]:
+    """Pieces of each form, from the start of the run, among its interrupts and among its tasks."""
+    arm, riscv = executed("cortex-m3"), executed("rv32")
+    forms = [text(path.stem) for path in sorted(FOLDER.glob("*.gz"))]
+    forms += [tarmac(form, arm) for form in TARMAC_FORMS]
+    forms += [address_list(riscv), spike(riscv, True, True), spike(riscv, False, True)]
+    return [form[start:start + 16000].encode() for form in forms
+            for start in (0, len(form) // 4, max(0, len(form) - 16000))]

@@ -170,7 +170,9 @@ static void pass_irregularly(struct follower *follower, const struct passage *pa
     uint32_t next = passage->next;
     if (passage->target.is_start)
         context_restart(follower, next);
-    else if (!passage->goes_anywhere)
+    else if (!passage->goes_anywhere ||
+             (passage->target.is_outside && is_taken(passage, CONTROL_RETURN) &&
+              !leaves_root(follower, passage)))
         context_interrupt(follower, next, false);
     else if (follower->depth == 0)
         context_leave_stack(follower, next);

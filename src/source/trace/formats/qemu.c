@@ -31,7 +31,8 @@ struct known_line {
 struct qemu_log {
     struct qemu_blocks blocks;
     struct known_line *known;
-    bool is_listing, lists_start, is_memory_fault;
+    uint64_t listed_entry; /* in the image, of the listing that has just begun; or NO_ADDRESS */
+    bool is_listing, is_memory_fault;
 };
 
 struct attempt {
@@ -105,12 +106,25 @@ static void read_attempt(struct qemu_log *log, struct line line, const struct at
     qemu_blocks_attempt(&log->blocks, core, translation, trace->line);
 }
 
-/* The loader of qemu-user chooses where a position-independent program goes. */
-static void find_load_offset(struct trace_code *code, uint64_t start)
+static bool find_symbol(const struct image *image, struct line name, uint64_t *address)
 {
-    uint64_t offset = start - (code->image->entry & code->address_mask);
-    if (code->image->position_independent && !code->load_offset && offset % LOAD_ALIGNMENT == 0)
-        code->load_offset = offset;
+    char *symbol = text_format("%.*s", (int)(name.end - name.start), name.start);
+    bool is_found = name.start < name.end && image_symbol_value(image, symbol, address);
+    free(symbol);
+    return is_found;
+}
+
+/* The loader of qemu-user chooses where a position-independent program goes. The first block that
+   QEMU knows by one of the program's names is a function's entry, and so says where. */
+static void note_heading(struct qemu_log *log, struct line name)
+{
+    const struct trace_code *code = &log->blocks.trace->code;
+    take_spaces(&name);
+    if (!code->image->position_independent || code->load_offset || code->reached_image ||
+        !find_symbol(code->image, name, &log->listed_entry))
+        log->listed_entry = NO_ADDRESS;
+    log->blocks.listing.count = 0;
+    log->is_listing = true;
 }
 
 static bool is_all_letters(const char *start, const char *end)
@@ -145,8 +159,10 @@ static void read_listed(struct qemu_log *log, uint64_t address, struct line rest
             return;                /* the rest of a long instruction */
     if (line_after(rest, "OBJD-")) /* raw bytes, from a QEMU that cannot disassemble them */
         return;
-    if (log->lists_start && log->blocks.listing.count == 0)
-        find_load_offset(&trace->code, address);
+    uint64_t offset = address - (log->listed_entry & trace->code.address_mask);
+    if (log->listed_entry != NO_ADDRESS && offset % LOAD_ALIGNMENT == 0)
+        qemu_blocks_relocate(&log->blocks, offset);
+    log->listed_entry = NO_ADDRESS;
     uint32_t instruction = trace_code_at(&trace->code, address);
     *ARRAY_PUSH(&log->blocks.listing) = instruction;
     check_opcodes(trace, instruction, rest);
@@ -218,9 +234,7 @@ static void read_other(struct qemu_log *log, struct line line)
     } else if (take_through(&rest, "rewound execution of TB to ")) {
         take_hex(&rest, &log->blocks.rewound_to);
     } else if (take_through(&rest, "IN:") && at_word_end(rest)) {
-        log->blocks.listing.count = 0;
-        log->is_listing = true;
-        log->lists_start = take_text(&rest, " _start") && rest.start == rest.end;
+        note_heading(log, rest);
     } else if (take_through(&rest, "OUT: [")) { /* the host's code */
         log->is_listing = false;
     } else if (take_through(&rest, "Linking TBs ")) {
@@ -233,15 +247,8 @@ static void read_other(struct qemu_log *log, struct line line)
 /* A log that only lists code is claimed too, so that its reader can say what is missing. */
 static bool claims(struct line line, const struct read_options *options)
 {
-    if (parse_attempt(line, &(struct attempt){0}))
-        return true;
-    if (!take_text(&line, "IN: "))
-        return false;
-    uint64_t address;
-    char *symbol = text_format("%.*s", (int)(line.end - line.start), line.start);
-    bool is_symbol = image_symbol_value(options->image, symbol, &address);
-    free(symbol);
-    return is_symbol;
+    return parse_attempt(line, &(struct attempt){0}) ||
+           (take_text(&line, "IN: ") && find_symbol(options->image, line, &(uint64_t){0}));
 }
 
 static void read_log(struct trace *trace, struct lines *lines)

@@ -34,6 +34,25 @@ uint32_t qemu_blocks_find(struct qemu_blocks *blocks, struct translation seen)
     return index;
 }
 
+void qemu_blocks_relocate(struct qemu_blocks *blocks, uint64_t offset)
+{
+    struct trace_code *code = &blocks->trace->code;
+    code->load_offset = offset;
+    for (size_t i = 0; i < blocks->translations.count; i++) {
+        struct translation *translation = &blocks->translations.items[i];
+        if (translation->block == NO_INDEX)
+            continue;
+        struct block old = code->blocks.items[translation->block];
+        for (uint32_t k = 0; k < old.count; k++) {
+            uint64_t address =
+                code->instructions.items[code->members.items[old.members + k]].decoded.address;
+            *ARRAY_PUSH(&blocks->listing) = trace_code_at(code, address);
+        }
+        translation->block = trace_code_block(code, blocks->listing.items, old.count);
+        blocks->listing.count = 0;
+    }
+}
+
 /* What the image says that an unlisted block holds: all up to a transfer of control, unless what
    ran next lies before that and is not the head of its loop. */
 static uint32_t infer_block(struct qemu_blocks *blocks, uint64_t next)

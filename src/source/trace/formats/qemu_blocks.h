@@ -32,6 +32,9 @@ void qemu_blocks_deinit(struct qemu_blocks *blocks);
 /* The index of the translation that a line names. `seen.block` is not used. */
 uint32_t qemu_blocks_find(struct qemu_blocks *blocks, struct translation seen);
 
+/* The image has proved to lie `offset` above its addresses. */
+void qemu_blocks_relocate(struct qemu_blocks *blocks, uint64_t offset);
+
 /* Counts the pending attempt. `next` is the address that ran after it, or NO_ADDRESS. */
 void qemu_blocks_settle(struct qemu_blocks *blocks, uint64_t next);
 

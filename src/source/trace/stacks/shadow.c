@@ -146,6 +146,11 @@ struct move shadow_jump(struct shadow *shadow, struct position from, uint32_t ne
     if (target->function == jump->function && target->is_outside == jump->is_outside)
         return move_to(from.activation, next);
 
+    /* Its return to a caller outside the image would not be seen. */
+    const struct activation *base = shadow_base(shadow, from.activation);
+    if (target->is_outside && base->parent != NO_INDEX && base->return_address == NO_ADDRESS)
+        return move_to(base->parent, next);
+
     if (!callee.is_stub)
         callee = (struct activation){.site = jump->decoded.address,
                                      .return_address = NO_ADDRESS,
@@ -265,8 +270,9 @@ bool shadow_move(struct shadow *shadow, struct position from, uint32_t next, str
         return true;
     /* It has a repeat prefix, or a handler has dealt with its fault. */
     *move = move_to(from.activation, next);
+    move->to.branch = next == from.instruction ? from.branch : NO_INDEX;
     struct instruction recursion;
-    return move->is_repeat = address == branch->address &&
+    return move->is_repeat = (address == branch->address || next == from.instruction) &&
                              (branch->control != CONTROL_RETURN ||
                               !trace_code_follows_call(shadow->code, next, &recursion));
 }
