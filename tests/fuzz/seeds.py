@@ -7,6 +7,8 @@ import sys
 
 import board_scenes
 import profile_forms as forms
+import swo_packets
+import traces
 
 TESTDATA = pathlib.Path(__file__).resolve().parents[2] / "testdata"
 LISTERS = ["xxd", "xxd -a -e", "xxd -i", "hexdump", "hexdump -C", "od", "od -Ax -tx1z"]
@@ -40,6 +42,8 @@ def seeds() -> dict[str, list[bytes]]:
                     for encode in (forms.plain_hex, forms.base64_lines, forms.nuttx_hexdump)]
         + [subprocess.check_output(lister.split(), input=files[0]) for lister in LISTERS],
         "debugger": board_scenes.conversations(),
+        "swo": swo_packets.fuzz_seeds(),
+        "trace": traces.fuzz_seeds(),
         "memory": fixtures("producers/hal/ram.*"),
         "run": [firmware, firmware[:53 + 2240 + 13 * 9], blocks],
         "settings": [b"-b -pmain -Qfile.c:12 -k a/b --rate=50 -w 60 --export=csv 'a b.elf'\r\n",

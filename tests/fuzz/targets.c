@@ -247,5 +247,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"settings", fuzz_settings},
     {"debugger", fuzz_debugger},
     {"stack_samples", fuzz_stack_samples},
+    {"swo", fuzz_swo},
+    {"trace", fuzz_trace},
     {NULL, NULL},
 };

@@ -14,6 +14,8 @@ struct fuzz_target {
 extern const struct fuzz_target fuzz_targets[];
 
 void fuzz_debugger(const uint8_t *bytes, size_t size);
+void fuzz_swo(const uint8_t *bytes, size_t size);
+void fuzz_trace(const uint8_t *bytes, size_t size);
 void fuzz_stack_samples(const uint8_t *bytes, size_t size);
 
 /* Opens the fixed images, which are found through TESTDATA. */

@@ -18,14 +18,20 @@ enum header {
 enum { SIZE_BITS = 0x03, HARDWARE_BIT = 0x04, EXTENSION_BIT = 0x08, CONTINUES_BIT = 0x80 };
 enum { SAMPLE_BYTES = 5, LONGEST_PACKET = 7, FIRST_DATA_SOURCE = 8, LAST_DATA_SOURCE = 23 };
 
-static bool is_in_code(const struct itm_decoder *decoder, uint32_t pc)
+static inline bool is_in_code(struct itm_decoder *decoder, uint32_t pc)
 {
     const struct read_options *options = decoder->options;
-    return image_function_at(options->image, (uint32_t)(pc - options->load_offset)) !=
-           options->image->unknown;
+    uint32_t *known = &decoder->in_code[pc / 2 % COUNT_OF(decoder->in_code)];
+    if (*known == (pc | 1))
+        return true;
+    if (image_function_at(options->image, (uint32_t)(pc - options->load_offset)) ==
+        options->image->unknown)
+        return false;
+    *known = pc | 1;
+    return true;
 }
 
-static bool is_sample_in_code(const struct itm_decoder *decoder, const uint8_t *packet)
+static inline bool is_sample_in_code(struct itm_decoder *decoder, const uint8_t *packet)
 {
     return packet[0] == HEADER_SAMPLE && packet[1] % 2 == 0 &&
            is_in_code(decoder, load_uint(packet + 1, 4, false));
@@ -33,7 +39,7 @@ static bool is_sample_in_code(const struct itm_decoder *decoder, const uint8_t *
 
 /* A run of like samples reads as a run of other packets from a wrong byte on, and would for ever.
    Returns where within the packet two samples begin, or 0. */
-static size_t hidden_samples(const struct itm_decoder *decoder, const uint8_t *packet, size_t size,
+static size_t hidden_samples(struct itm_decoder *decoder, const uint8_t *packet, size_t size,
                              size_t left)
 {
     for (size_t i = 1; i < size && i + (size_t)2 * SAMPLE_BYTES <= left; i++)
@@ -66,7 +72,7 @@ static size_t packet_size(const uint8_t *packet, size_t left)
     return size;
 }
 
-static void emit(struct itm_decoder *decoder, enum itm_kind kind, uint32_t value)
+static inline void emit(struct itm_decoder *decoder, enum itm_kind kind, uint32_t value)
 {
     *ARRAY_PUSH(&decoder->events) = (struct itm_event){value, kind};
 }
@@ -105,7 +111,9 @@ size_t itm_decode(struct itm_decoder *decoder, const uint8_t *bytes, size_t size
         const uint8_t *packet = bytes + taken;
         size_t left = size - taken;
         if (left >= SAMPLE_BYTES && is_sample_in_code(decoder, packet)) {
-            decoder->tally.in_code += decode_packet(decoder, packet);
+            decoder->tally.in_code++;
+            decoder->tally.samples++;
+            emit(decoder, ITM_SAMPLE, load_uint(packet + 1, 4, false));
             taken += SAMPLE_BYTES;
             continue;
         }

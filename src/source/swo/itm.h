@@ -23,6 +23,7 @@ struct itm_decoder {
     const struct read_options *options;
     ARRAY(struct itm_event) events;
     struct itm_tally tally;
+    uint32_t in_code[1024]; /* recent PCs that proved to be, with bit 0 set */
 };
 
 /* Returns how many bytes it took: all but a last packet that is not whole. */

@@ -333,6 +333,6 @@ void tasks_leave(struct tasks *tasks, struct thread *thread, uint32_t next)
     }
     thread->has_resumed = false;
     find_thread(tasks, thread, next);
-    shadow->has_tasks |= is_awaited;
+    shadow->has_tasks |= is_awaited && tasks->began_in_mid_run;
     decide_if_clear(tasks, thread);
 }
