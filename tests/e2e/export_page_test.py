@@ -227,6 +227,10 @@ class Stacks(PageTest):
         self.browser.click("#contexts a", "task sensor")
         self.assertEqual([self.width(name) for name in ("[task sensor]", "copy")], [100, 25])
 
+    def test_idle_within_a_context_stands_apart(self):
+        self.open("--idle=parse", *self.sample())
+        self.assertEqual(self.browser.texts("#contexts a"), ["main 47.4%", "idle 52.6%"])
+
     def test_bottom_up(self):
         self.open(*self.stacks(TASKS))
         self.browser.click("#bottom-up")

@@ -42,14 +42,25 @@ static void put_summary(struct page *page)
                     json_count(page->table.row_count - page->pruned.rows.count));
     json_put_member(writer, "arcsLeftOut", "I", json_count(page->pruned.arcs_left_out));
     free(path);
+}
 
-    json_put_list(writer, "contexts");
-    for (size_t i = 0; costs->contexts.count > 1 && i < page->load.contexts.count; i++) {
+/* As in --top, the idle time of contexts that also work stands apart. */
+static void put_contexts(struct page *page)
+{
+    double other_idle = 0;
+    json_put_list(&page->writer, "contexts");
+    if (page->load.contexts.count < 2 && page->load.idle == 0)
+        return;
+    for (size_t i = 0; i < page->load.contexts.count; i++) {
         const struct context_load *load = &page->load.contexts.items[i];
-        json_put_item(writer, "[s s f b s]", load->context->name,
-                      context_kind_name(load->context->kind), page_time(page, load->ticks),
-                      load->busy == 0, load->context->label);
+        json_put_item(&page->writer, "[s s f s]", load->context->name,
+                      load->busy > 0 ? context_kind_name(load->context->kind) : "idle",
+                      page_time(page, load->busy > 0 ? load->busy : load->ticks),
+                      load->context->label);
+        other_idle += load->busy > 0 ? busy_ticks(load->ticks, load->busy) : 0;
     }
+    if (other_idle > 0)
+        json_put_item(&page->writer, "[s s f s]", "idle", "idle", page_time(page, other_idle), "");
 }
 
 struct figures {
@@ -174,6 +185,7 @@ static struct error *write_html(struct report_context *context, struct output *o
     const char *start = (const char *)page_template, *mark = strstr(start, PROFILE_MARK);
     put_bytes(output, start, mark - start);
     put_summary(&page);
+    put_contexts(&page);
     json_put_notices(&page.writer, context->notices);
     put_functions(&page);
     put_arcs(&page);

@@ -3,7 +3,7 @@
 #include "nios-gprof/base/sort.h"
 #include "src/report/page/page.h"
 
-enum { MOST_NODES = 200000 };
+enum { MOST_NODES = 200000, MOST_DEPTH = 1000 };
 
 /* Nodes with this total or less are left out. */
 static uint64_t lightest_key(const struct call_tree *tree)
@@ -39,6 +39,7 @@ void page_put_stacks(struct page *page)
     struct json_writer *writer = &page->writer;
     uint64_t lightest = lightest_key(tree);
     uint32_t *places = NEW_ZEROED(uint32_t, tree->nodes.count), count = 1;
+    uint32_t *depths = NEW_ZEROED(uint32_t, tree->nodes.count);
     double *left_out = NEW_ZEROED(double, tree->nodes.count);
     json_put_list(writer, "stacks");
     json_put_item(writer, "[i s i f s]", -1, "all", 0,
@@ -47,8 +48,9 @@ void page_put_stacks(struct page *page)
         const struct tree_node *node = &tree->nodes.items[i];
         const char *label = tree->frames.items[node->frame].label;
         uint32_t parent = places[node->parent], number = page->numbers[node->frame];
-        bool kept = parent != NO_INDEX && falling_key(node->total) < lightest &&
-                    (label || number != NO_INDEX);
+        depths[i] = depths[node->parent] + 1;
+        bool kept = parent != NO_INDEX && depths[i] <= MOST_DEPTH &&
+                    falling_key(node->total) < lightest && (label || number != NO_INDEX);
         places[i] = kept ? count++ : NO_INDEX;
         if (kept)
             json_put_item(writer, "[i o f f s]", parent,
@@ -63,5 +65,6 @@ void page_put_stacks(struct page *page)
             json_put_item(writer, "[i s f f s]", i, "<other paths>", left_out[i], left_out[i],
                           "unattributed");
     free(left_out);
+    free(depths);
     free(places);
 }

@@ -44,7 +44,7 @@
  * @property {number} arcsLeftOut
  * @property {number} detailedFunctions
  * @property {string[]} notices
- * @property {[name: string, kind: string, time: number, idle: boolean, label: string][]} contexts
+ * @property {[name: string, kind: string, time: number, label: string][]} contexts
  * @property {FunctionRecord[]} functions by falling self time, the inlined ones last
  * @property {ArcRecord[]} arcs by falling time
  * @property {StackRecord[]} stacks parents first

@@ -42,11 +42,11 @@ function showSummary(model) {
 
 /** @param {Model} model @param {Stacks} stacks @param {Address} address */
 function showContexts(model, stacks, address) {
-  byId("contexts").append(...model.profile.contexts.map(([name, kind, time, idle, label]) => {
+  byId("contexts").append(...model.profile.contexts.map(([name, kind, time, label]) => {
     const frame = stacks.topDown.children.find((child) => child.name === label);
-    const prefix = idle ? "idle " : kind === name ? "" : `${kind} `;
+    const prefix = kind === name ? "" : `${kind} `;
     const link = address.link({ view: "", zoom: frame ? frame.path() : "" },
-      { className: idle ? "idle" : "" }, element("small", {}, prefix), name,
+      { className: kind }, element("small", {}, prefix), name,
       element("b", {}, ` ${formatShare(model.share(time))}`));
     link.style.setProperty("--share", `${100 * model.share(time)}%`);
     return element("li", {}, link);

@@ -7,7 +7,7 @@
 const KIND_HELP = new Map([
   ["<unknown>", "in no function of the image"],
   ["<incomplete>", "the stack could not be followed further up"],
-  ["<other paths>", "too many light stacks to list"],
+  ["<other paths>", "stacks too light or too deep to list"],
   ["inlined", "inlined into its caller"],
   ["idle", "idle, and so not busy time"],
   ["cycle", "functions that call each other; how their time is shared is not known"],
