@@ -212,11 +212,9 @@ static bool is_compared(const struct run *before, const struct run *after, enum 
 {
     if (!before->has[measure] || !after->has[measure])
         return false;
+    /* A context's time in an export is that of the functions that its symspecs let through. */
     if (measure == CONTEXT_TIME &&
-        MAX(before->items[measure].count, after->items[measure].count) < 2)
-        return false;
-    if (measure == CONTEXT_TIME &&
-        (after->filtered || !before->has[TOTAL_TIME] != !after->has[TOTAL_TIME]))
+        (MAX(before->items[measure].count, after->items[measure].count) < 2 || after->filtered))
         return false;
     return measure == SELF_TIME || !measure_is_time(measure) || (before->rate && after->rate);
 }

@@ -78,8 +78,10 @@ static void put_fitted(struct output *output, const struct report_options *optio
         put_string(output, codes[cell.ink]);
     if (width > room && cell.indent > 0) {
         size_t indent = width - width_of(rest + cell.indent);
-        put_bytes(output, rest, indent + LEAST_NAME_WIDTH / 2 < room ? cell.indent : 0);
-        room -= indent + LEAST_NAME_WIDTH / 2 < room ? indent : 0;
+        if (indent + LEAST_NAME_WIDTH / 2 < room) {
+            put_bytes(output, rest, cell.indent);
+            room -= indent;
+        }
         width -= indent;
         rest += cell.indent;
     }
@@ -142,9 +144,10 @@ void table_write(struct table *table, struct output *output, const struct report
     for (size_t i = 0; i < count && table->cells.count > 0; i++)
         put_cell(output, options, (struct cell){(char *)table->columns[i].title, .ink = INK_BOLD},
                  widths[i], i + 1 == count);
-    for (size_t i = 0; i < table->cells.count; i++) {
-        put_cell(output, options, table->cells.items[i], widths[i % count], (i + 1) % count == 0);
+    for (size_t i = 0, column = 0; i < table->cells.count; i++) {
+        put_cell(output, options, table->cells.items[i], widths[column], column + 1 == count);
         free(table->cells.items[i].text);
+        column = column + 1 == count ? 0 : column + 1;
     }
     free(table->cells.items);
     free(widths);

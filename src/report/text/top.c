@@ -42,7 +42,10 @@ static void add_error(struct table *table, const struct top *top, double ticks, 
 {
     double others = fmax(1 - percent(top, ticks) / 100, 0);
     double error = percent(top, costs_error(top->costs, ticks, samples)) * sqrt(others);
-    table_add(table, INK_DIM, error > 1e-6 ? "±%.*f" : "", error < 0.05 ? 2 : 1, fmax(error, 0.01));
+    if (error > 1e-6)
+        table_add(table, INK_DIM, "±%.*f", error < 0.05 ? 2 : 1, fmax(error, 0.01));
+    else
+        table_skip(table, 1);
 }
 
 static void add_busy(struct table *table, const struct top *top, double busy)

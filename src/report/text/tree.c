@@ -54,8 +54,8 @@ static void add_branch(struct table *table, struct drawing *drawing, const struc
     table_add(table, INK_PLAIN, "%s",
               branch->total > 0 ? format_time(costs_time(costs, branch->total), costs->unit).text
                                 : "");
-    table_add(table, INK_PLAIN, branch->calls > 0 ? "%s%s" : "",
-              branch->has_estimated_calls ? "~" : "", format_count(branch->calls).text);
+    table_add(table, INK_PLAIN, "%s%s", branch->calls > 0 && branch->has_estimated_calls ? "~" : "",
+              branch->calls > 0 ? format_count(branch->calls).text : "");
     table_add(table, is_idle || branch->rest ? INK_DIM : INK_PLAIN, "%.*s%s%s%s", (int)label->used,
               label->buffer, branch->is_inlined ? " (inlined)" : "",
               branch->is_recursive ? " (recursive)" : "", is_idle ? " (idle)" : "");
