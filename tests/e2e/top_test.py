@@ -283,6 +283,8 @@ class Tree(ReportTest):
                          ["50.5%", "45.0%", "4.5%", "1.0%"])
         self.assertEqual([line.split()[0] for line in self.lines("--callers=light", *inputs)[1:4]],
                          ["1.0%", "1.0%", "0.5%"])
+        self.assertIn("too many paths",
+                      self.run_program("--callers=light", "--threshold=0", *inputs).stderr)
 
     def test_the_threshold_sums_what_it_prunes(self):
         inputs = self.stacks({"main;m;a": 70, "main;m;b": 12, "main;m;c": 9, "main;m;d": 9})

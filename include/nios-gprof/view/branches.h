@@ -23,6 +23,7 @@ struct branches {
     double threshold;          /* in percent of `whole`: "run", "busy time" or "root" */
     const char *whole;
     bool is_pruned;
+    bool is_cut; /* there were too many paths, so the later branches end early */
     bool knows_idle;
 };
 

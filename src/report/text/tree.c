@@ -133,6 +133,10 @@ static struct error *write_branches(struct report_context *context, struct outpu
     else if (!options->brief)
         put_legend(output, context->costs, &branches, options);
 
+    if (branches.is_cut)
+        notice_add(context->notices, "there are too many paths, so the later branches end early; "
+                                     "name fewer functions, or raise --threshold");
+
     branches_deinit(&branches);
     load_deinit(&load);
     call_tree_deinit(&tree);

@@ -3,8 +3,8 @@
 #include "nios-gprof/base/sort.h"
 #include "src/view/summary/steps.h"
 
-/* An estimate can have exponentially many paths. */
-enum { MOST_ESTIMATED_BRANCHES = 100000 };
+/* An estimate can have exponentially many paths, and a wildcard can walk one path many times. */
+enum { MOST_STEPS = 300000, MOST_STEPS_PER_NODE = 20 };
 enum { READABLE_BRANCHES = 80 };
 
 struct bud {
@@ -100,8 +100,6 @@ static int compare_buds(const void *first, const void *second)
 /* In the graph, the first callers or callees are worth their calls even without time. */
 static bool is_worth_showing(const struct growth *growth, const struct branch *branch)
 {
-    if (growth->walk.in_graph && growth->branches->list.count >= MOST_ESTIMATED_BRANCHES)
-        return false;
     if (branch->total == 0)
         return growth->walk.in_graph && branch->depth <= 1;
     return branch->total >= growth->least;
@@ -145,7 +143,6 @@ static void add_buds(struct growth *growth, const struct bud *parent, struct ste
 static void grow(struct growth *growth, struct bud *bud, struct steps *next)
 {
     const struct tree_walk *walk = &growth->walk;
-    next->count = 0;
     for (size_t i = 0; i < bud->steps.count; i++) {
         size_t kept = next->count;
         walk_on(walk, &bud->steps.items[i], next);
@@ -183,12 +180,20 @@ static void grow_all(struct branches *branches, const struct call_tree *tree,
     double part = branches->threshold / 100 * (1 - 1e-9);
     growth.least = by_root ? 0 : part * (skips_idle ? load->busy : graph->total);
 
+    size_t steps_taken = 0,
+           most_steps =
+               MOST_STEPS +
+               (growth.walk.in_graph ? graph->arc_count : MOST_STEPS_PER_NODE * tree->nodes.count);
     add_buds(&growth, NULL, &steps);
     while (growth.buds.count > 0) {
         struct bud bud = growth.buds.items[--growth.buds.count];
         if (by_root && bud.branch.depth == 0)
             growth.least = part * bud.branch.total;
-        grow(&growth, &bud, &steps);
+        steps.count = 0;
+        branches->is_cut = steps_taken > most_steps;
+        if (!branches->is_cut)
+            grow(&growth, &bud, &steps);
+        steps_taken += bud.steps.count + steps.count;
         *ARRAY_PUSH(&branches->list) = bud.branch;
         if (!skips_idle || bud.branch.busy > 0)
             add_buds(&growth, &bud, &steps);
