@@ -36,11 +36,16 @@ class Attach(harness.TestCase):
         return self.write("board.elf", content)
 
     def arguments(self, server, kernel=None):
-        return [f"--attach={server.address}", "--export=folded", self.image(kernel)]
+        """The server's script or the test ends the run, and never the clock."""
+        return [f"--attach={server.address}", "--duration=100", "--rate=1000", "--export=folded",
+                self.image(kernel)]
 
-    def attach(self, server, *options, kernel=None, status=0):
+    def attach(self, server, *options, kernel=None, status=0, until=None, number=signal.SIGINT):
         """Returns the stacks, and keeps stderr."""
-        run = self.run_program(*options, *self.arguments(server, kernel), status=status)
+        arguments = [*self.arguments(server, kernel), *options]
+        run = (gdb_server.interrupt_when(until, [harness.PROGRAM, *arguments], number) if until
+               else self.run_program(*arguments, status=None))
+        self.assertEqual(run.returncode, status, run.stderr)
         self.said = run.stderr
         self.check_conduct(server)
         return {";".join(stack): count
@@ -186,9 +191,27 @@ class Link(Attach):
     def test_seconds_are_those_that_the_core_ran(self):
         server = self.serve([DEEP] * 4)
         server.tamper = lambda request, reply: time.sleep(0.25 * (request == "g")) or reply
+        start = time.monotonic()
         run = self.run_program(f"--attach={server.address}", "--export=json", "--rate=100",
+                               "--duration=100", self.image())
+        self.assertLess(json.loads(run.stdout)["total_time"], time.monotonic() - start - 4 * 0.25)
+
+    def test_the_default_rate_leaves_the_core_most_of_the_time(self):
+        server, slow_reply, count = self.serve([DEEP] * 20), 0.004, 20
+        server.tamper = lambda request, reply: time.sleep(slow_reply * (request == "g")) or reply
+        run = self.run_program(f"--attach={server.address}", "--export=json", "--duration=100",
                                self.image())
-        self.assertLess(json.loads(run.stdout)["total_time"], 0.5)
+        # Chance takes under half off the 11.5 times that are aimed at, and load only adds.
+        self.assertGreater(json.loads(run.stdout)["total_time"], 5 * slow_reply * count)
+
+    def test_code_that_was_loaded_elsewhere(self):
+        offset, code = 0x40000, AT["vectors"]
+        moved = Scene(*({key: value + offset * (value >> 24 == code >> 24)
+                         for key, value in values.items()}
+                        for values in (DEEP.registers, DEEP.words)))
+        server = self.serve([moved])
+        server.memory[code + offset] = server.memory.pop(code)
+        self.assertEqual(self.attach(server, f"--load-offset={offset:#x}"), {DEEP_STACK: 1})
 
     def test_a_saved_run_gives_the_same_report(self):
         stacks = self.attach(self.serve([DEEP, WORKING]), "--save=run.saved")
@@ -218,10 +241,19 @@ class Events(Attach):
         self.assertEqual(self.ends_with(words, dataclasses.replace(fault, words=stored.words)),
                          {DEEP_STACK: 2})
 
+    def test_a_breakpoint_that_is_hit_as_we_halt_is_no_sample(self):
+        at_breakpoint = scene("after_giving_up", 0)
+        for manner, shown, reply in (("openocd", DEEP, "T05"), ("j-link", DEEP, "T05hwbreak:;"),
+                                     ("j-link", at_breakpoint, "T05")):
+            server = self.serve(itertools.chain([DEEP], endless(shown)), manner)
+            server.tamper = lambda request, sent: (
+                gdb_server.frame(reply) if request == "^C" and server.halts == 2 else sent)
+            self.assertEqual(self.attach(server), {DEEP_STACK: 1})
+            self.assertIn("stopped at a breakpoint", self.said)
+
     def test_a_fault_that_is_mended_does_not_end_the_run(self):
         server = self.serve([DEEP, scene("HardFault_Handler", TO_TASK, xpsr=3), DEEP, DEEP], "qemu")
-        server.scenes = itertools.chain(server.scenes, endless(DEEP))
-        self.assertEqual(list(self.attach(server, "--duration=0.5", "--rate=1000")), [DEEP_STACK])
+        self.assertEqual(self.attach(server), {DEEP_STACK: 3})
         self.assertIn("went to HardFault_Handler; the 1 sample in faults is left out", self.said)
 
     def test_a_reset_is_told(self):
@@ -236,7 +268,7 @@ class WaysOut(Attach):
     def start(self, server, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, **options}
         process = self.enterContext(subprocess.Popen(
-            [harness.PROGRAM, *(arguments or ["--duration=100", *self.arguments(server)])],
+            [harness.PROGRAM, *(arguments or self.arguments(server))],
             **options))
         self.addCleanup(process.kill)
         while server.halts < 3:
@@ -247,10 +279,8 @@ class WaysOut(Attach):
     def test_a_signal_ends_the_run_and_the_report_is_written(self):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             server = self.serve(endless(DEEP))
-            process = self.start(server)
-            process.send_signal(number)
-            self.assertIn(DEEP_STACK, process.communicate(timeout=20)[0].decode())
-            self.check_conduct(server)
+            stacks = self.attach(server, until=lambda: server.halts > 2, number=number)
+            self.assertEqual(list(stacks), [DEEP_STACK])
 
     def test_a_closed_pipe_ends_the_run(self):
         server = self.serve(endless(DEEP))
@@ -265,7 +295,8 @@ class WaysOut(Attach):
         self.addCleanup(os.close, ours)
         self.addCleanup(os.close, theirs)
         process = self.start(
-            server, f"--attach={server.address}", self.image(), stdin=theirs, stdout=theirs,
+            server, f"--attach={server.address}", "--rate=1000", self.image(),
+            stdin=theirs, stdout=theirs,
             env={**os.environ, "TERM": "xterm"}, start_new_session=True,
             preexec_fn=lambda: os.close(os.open(os.ttyname(0), os.O_RDWR)))
         shown = b""
@@ -326,7 +357,8 @@ class NoHalt(Attach):
                 pcs = itertools.cycle([AT["in_leaf"], AT["outer"]])
                 server = self.serve(manner=manner, pcs=pcs)
                 server.memory[DEMCR][:] = before.to_bytes(4, "little")
-                stacks = self.attach(server, "--no-halt", "--duration=0.3")
+                stacks = self.attach(server, "--no-halt",
+                                     until=lambda: server.reads.count((PCSR, 4)) > 6)
                 self.assertEqual(sorted(stacks), ["leaf", "outer"])
                 self.assertEqual((server.halts, server.memory[DEMCR]),
                                  (0, before.to_bytes(4, "little")))

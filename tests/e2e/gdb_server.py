@@ -2,9 +2,12 @@
 import dataclasses
 import itertools
 import re
+import signal
 import socket
 import struct
+import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterable
 
 CORE = [f"r{number}" for number in range(13)] + ["sp", "lr", "pc"]
@@ -244,3 +247,15 @@ class Server(threading.Thread):
 
 def endless(*scenes: Scene) -> Iterable[Scene]:
     return itertools.cycle(scenes)
+
+
+def interrupt_when(condition: Callable[[], bool], command: list[str], number: int = signal.SIGINT
+                   ) -> "subprocess.CompletedProcess[str]":
+    """Ends a run by what the server has seen, however long the machine takes to get there."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          text=True) as process:
+        while not condition() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(number)
+        output = process.communicate(timeout=60)
+    return subprocess.CompletedProcess(command, process.returncode, *output)

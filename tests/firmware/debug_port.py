@@ -30,7 +30,12 @@ class Core:
         self.memory, self.scenes, self.has_pcsr = image.load(), iter(scenes), has_pcsr
         self.scene, self.halted, self.halts, self.was_reset = Scene({}), False, 0, False
         self.words = {DHCSR: 0, DCRDR: 0, DEMCR: 0}
+        self.scenes_shown = 0
         self.harm: list[str] = []  # what a profiler must not cause
+
+    def next_scene(self) -> Scene:
+        self.scenes_shown += 1
+        return next(self.scenes)
 
     def read(self, address: int) -> int:
         if address == DHCSR:
@@ -40,7 +45,7 @@ class Core:
         if address == DFSR:
             return self.halted
         if address == PCSR and self.has_pcsr and self.words[DEMCR] & TRCENA:
-            return 0xFFFFFFFF if self.halted else next(self.scenes).registers["pc"]
+            return 0xFFFFFFFF if self.halted else self.next_scene().registers["pc"]
         if address >= 0xE0000000:
             return self.words.get(address, CONSTANTS.get(address, 0))
         for start, content in self.memory.items():
@@ -55,7 +60,7 @@ class Core:
         if address == DHCSR:
             if word & 3 == 3 and not self.halted:
                 self.halts += 1
-                self.scene = next(self.scenes)
+                self.scene = self.next_scene()
                 self.scene.store(self.memory)
             self.halted = word & 3 == 3
         elif address == DCRSR and not word >> 16:

@@ -1,7 +1,6 @@
 """--attach through the real OpenOCD, on a mock chip."""
 import itertools
 import re
-import signal
 import subprocess
 import time
 
@@ -10,7 +9,7 @@ import harness
 import paths
 import paths_program
 from board_scenes import BOARD, DEEP, DEEP_STACK, IMAGE, TO_TASK, WORKING, scene
-from gdb_server import endless
+from gdb_server import endless, interrupt_when
 
 
 class OpenOcd(harness.TestCase):
@@ -34,14 +33,15 @@ class OpenOcd(harness.TestCase):
         while not (port := re.search(r"Listening on port (\d+) for gdb", log.read_text())):
             self.assertIsNone(server.poll(), log.read_text())
             time.sleep(0.02)
-        return [f"--attach=127.0.0.1:{port[1]}", "--export=folded", BOARD]
+        return [f"--attach=127.0.0.1:{port[1]}", "--duration=100", "--export=folded", BOARD]
 
     def check_left_alone(self):
         time.sleep(0.3)  # for OpenOCD to do whatever it does when a debugger leaves
         self.assertEqual((self.core.halted, self.core.harm), (False, []))
 
     def stacks(self, *arguments):
-        run = self.run_program(*arguments)
+        run = interrupt_when(lambda: self.core.scenes_shown > 12, [harness.PROGRAM, *arguments])
+        self.assertEqual(run.returncode, 0, run.stderr)
         print("#", run.stderr.splitlines()[-1])
         self.check_left_alone()
         return {";".join(stack) for stack in paths_program.parse_folded(run.stdout)}
@@ -50,17 +50,12 @@ class OpenOcd(harness.TestCase):
         tick = scene("in_leaf", "after_tick", 0, TO_TASK, xpsr=15)
         options = self.start(DEEP)
         self.core.scenes = itertools.chain([DEEP, DEEP], endless(tick, WORKING))
-        self.assertEqual(self.stacks("--duration=2", "--rate=100", *options),
+        self.assertEqual(self.stacks("--rate=100", *options),
                          {f"[main];{DEEP_STACK}", "[task twelve chars];worker;leaf",
                           "[interrupt SysTick_Handler];SysTick_Handler;tick;leaf"})
 
-    def test_a_signal_leaves_the_core_running(self):
-        command = [harness.PROGRAM, "--duration=60", "--rate=1000", *self.start(DEEP)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-            while self.core.halts < 4 and process.poll() is None:
-                time.sleep(0.01)
-            process.send_signal(signal.SIGINT)
-            self.assertIn(DEEP_STACK, process.communicate()[0].decode())
+    def test_the_end_of_the_duration_leaves_the_core_running(self):
+        self.assertIn(DEEP_STACK, self.run_program(*self.start(DEEP), "--duration=0.2").stdout)
         self.check_left_alone()
 
     def test_another_build_is_refused_and_left_running(self):
@@ -74,7 +69,7 @@ class OpenOcd(harness.TestCase):
         no_halt_on_connecting = "chip.cpu configure -event gdb-attach {echo attached}"
         for setting, halts in (("", 1), (no_halt_on_connecting, 0)):
             options = self.start(DEEP, scene("outer", 0), setting=setting)
-            self.assertEqual(self.stacks("--no-halt", "--duration=1", *options), {"leaf", "outer"})
+            self.assertEqual(self.stacks("--no-halt", *options), {"leaf", "outer"})
             self.assertEqual(self.core.halts, halts)
 
     def test_no_halt_says_when_there_is_no_pc_sample_register(self):

@@ -9,12 +9,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static bool keep_waiting(void *context)
-{
-    (void)context;
-    return true;
-}
-
 static void take_samples(struct remote *remote, const struct image *image)
 {
     struct call_index *calls = call_index_create(image);
@@ -69,8 +63,8 @@ void fuzz_debugger(const uint8_t *bytes, size_t size)
         abort();
     shutdown(sockets[1], SHUT_WR);
 
-    struct remote remote = {.connection = {"fuzz", .acknowledges = true, .patience = 1,
-                                           .keep_waiting = keep_waiting, .socket = sockets[0]}};
+    struct remote remote = {
+        .connection = {"fuzz", .acknowledges = true, .patience = 1, .socket = sockets[0]}};
     struct notices notices = {0};
     remote_attach(&remote);
     take_samples(&remote, image);

@@ -48,8 +48,7 @@ static bool wait_for(struct connection *connection, short event, double deadline
             return true;
         if (clock_seconds() >= deadline)
             return false;
-        if (!connection->keep_waiting(connection->context))
-            deadline = MIN(deadline, clock_seconds() + LAST_WAIT_SECONDS);
+        connection->while_waiting(connection->context);
     }
 }
 

@@ -15,9 +15,7 @@ struct connection {
     bool acknowledges; /* until the two sides agree not to */
     double patience;   /* seconds that a reply may take */
 
-    /* Called at least every tenth of a second during a wait. False cuts the wait short, but leaves
-       time for a reply that is on its way. */
-    bool (*keep_waiting)(void *context);
+    void (*while_waiting)(void *context); /* every tenth of a second */
     void *context;
 
     int socket; /* or -1 */
@@ -31,7 +29,7 @@ struct connection {
     bool owes_acknowledgement;
 };
 
-/* The caller has set `address`, `patience`, `keep_waiting` and `context`, and zeroed the rest. */
+/* The caller has set `address`, `patience`, `while_waiting` and `context`, and zeroed the rest. */
 void connection_open(struct connection *connection);
 /* Lets what was sent arrive first. Returns the error. */
 MUST_CHECK struct error *connection_close(struct connection *connection);

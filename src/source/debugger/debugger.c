@@ -34,7 +34,7 @@ static void update_rate(struct sampler *sampler)
     stack_table_set_rate(&session->recording->stacks, session->rate);
 }
 
-static bool keep_going(void *context)
+static void tell_observer(void *context)
 {
     struct sampler *sampler = context;
     const struct session *session = &sampler->session;
@@ -46,7 +46,6 @@ static bool keep_going(void *context)
         sampler->is_stopped = !observer->update(observer->context, session->recording, done, true);
         sampler->next_update = now + UPDATE_SECONDS;
     }
-    return !sampler->is_stopped;
 }
 
 /* By default, so long that the whole run's halts, the first long ones too, keep to their share. */
@@ -67,7 +66,18 @@ static bool is_over(struct sampler *sampler)
     struct session *session = &sampler->session;
     if (session->remote.state == TARGET_EXITED && !session->ending)
         session->ending = text_copy("exited");
-    return session->remote.connection.error || session->ending || !keep_going(sampler);
+    tell_observer(sampler);
+    return session->remote.connection.error || session->ending || sampler->is_stopped;
+}
+
+/* Lets the core run until then, unless it stops by itself. False if the run is over. */
+static bool run_until(struct sampler *sampler, double due)
+{
+    struct remote *remote = &sampler->session.remote;
+    do
+        remote_wait(remote, MIN(due, clock_seconds() + UPDATE_SECONDS));
+    while (!is_over(sampler) && remote->state == TARGET_RUNNING && clock_seconds() < due);
+    return !is_over(sampler);
 }
 
 static void take_samples(struct sampler *sampler, const struct sampling_method *method, void *state)
@@ -78,8 +88,8 @@ static void take_samples(struct sampler *sampler, const struct sampling_method *
         /* A fixed period would lock onto the firmware's own. */
         double due = running_since + LEAST_RUN_SECONDS +
                      2 * erand48(sampler->random) * (mean_run_seconds(sampler) - LEAST_RUN_SECONDS);
-        remote_wait(&session->remote, MIN(due, end));
-        if (is_over(sampler) || (due > end && halts > 0 && session->remote.state == TARGET_RUNNING))
+        if (!run_until(sampler, MIN(due, end)) ||
+            (due > end && halts > 0 && session->remote.state == TARGET_RUNNING))
             break;
         uint64_t samples = session->samples;
         double halted = session->halted_seconds;
@@ -137,7 +147,7 @@ struct error *debugger_sample(struct recording *recording, const struct attach_o
     struct sampler sampler = {
         .session = {attach, options, image, vector_table_find(image), recording, notices,
                     .remote.connection = {attach->address, .patience = PATIENCE_SECONDS,
-                                          .keep_waiting = keep_going, .context = &sampler}}};
+                                          .while_waiting = tell_observer, .context = &sampler}}};
     struct session *session = &sampler.session;
     const struct sampling_method *method = attach->no_halt ? &pc_sampling_method : &halting_method;
     code_check_init(session);
@@ -145,7 +155,7 @@ struct error *debugger_sample(struct recording *recording, const struct attach_o
 
     sampler.start = clock_seconds();
     memcpy(sampler.random, &sampler.start, sizeof sampler.random);
-    keep_going(&sampler); /* from here on, a signal must not end the process */
+    tell_observer(&sampler); /* from here on, a signal must not end the process */
     connection_open(&session->remote.connection);
     remote_attach(&session->remote);
     method->begin(state);

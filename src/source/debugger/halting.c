@@ -215,7 +215,7 @@ static void end(void *method)
 {
     struct halting *halting = method;
     struct session *session = halting->session;
-    if (halting->faults > 0 && !session->ending)
+    if (halting->faults > 0 && !(session->ending && strcmp(session->ending, halting->fault) == 0))
         notice_add(session->notices,
                    "%s: the target %s; the %" PRIu64 " sample%s in faults %s left out",
                    session->attach->address, halting->fault, halting->faults,

@@ -213,7 +213,8 @@ struct error *remote_recover(struct remote *remote)
     struct connection *connection = &remote->connection;
     struct error *failure = connection->error;
     connection->error = NULL;
-    connection->patience = LEAVING_PATIENCE_SECONDS;
+    if (failure)
+        connection->patience = LEAVING_PATIENCE_SECONDS;
     /* A request that the server did not expect may have stopped the core, unseen. */
     if (failure && !remote->is_non_stop)
         remote_halt(remote);
