@@ -1,4 +1,5 @@
 """Traces made now, of a program whose calls and stacks are known by construction."""
+import platform
 import re
 import subprocess
 
@@ -24,6 +25,38 @@ __attribute__((naked)) void probe(void)
 void reset(void) { probe(), probe(), REG(0xe000ed0c) = 0x05fa0004; for (;;) {} }
 __attribute__((section(".vectors"), used)) void *const vectors[16] = {
     (void *)0x20100000, reset, skip, skip};
+"""
+THROWING = """
+volatile int sink;
+struct Guard { __attribute__((noipa)) ~Guard() { sink = 0; } };
+extern "C" __attribute__((noipa)) void dive(int n) { Guard guard; n ? dive(n - 1) : throw n; }
+int main() { try { dive(2); } catch (int) {} }
+"""
+COROUTINES = """
+#include <ucontext.h>
+#define KEPT __attribute__((noipa))
+static ucontext_t first, contexts[3];
+static char stacks[3][16384];
+static volatile int sink, running;
+KEPT void work(int n) { while (n--) sink++; }
+KEPT void yield(void)
+{
+    int old = running;
+    swapcontext(&contexts[old], &contexts[running = (old + 1) % 3]);
+    sink++;
+}
+KEPT void one(void) { for (int i = 0;; yield()) if (i++ == 9) setcontext(&first); }
+KEPT void two(void) { for (;;) work(100), yield(); }
+KEPT void three(void) { for (;;) work(100), work(100), yield(); }
+int main(void)
+{
+    for (int i = 0; i < 3; i++) {
+        getcontext(&contexts[i]);
+        contexts[i].uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
+        makecontext(&contexts[i], i == 0 ? one : i == 1 ? two : three, 0);
+    }
+    swapcontext(&first, &contexts[0]);
+}
 """
 
 
@@ -92,6 +125,27 @@ class Traces(harness.TestCase):
                                cwd=self.folder, check=True)
                 self.emulate("sh", "-c", f"ulimit -c 0; qemu-{emulator} {' '.join(LOG)} ./paths")
                 self.check_calls_and_stacks("paths", program)
+
+    def test_tasks_that_switch_by_a_return(self):
+        for compiler, emulator in {"arm-linux-gnueabihf-gcc": "qemu-arm",
+                                   "riscv64-linux-gnu-gcc": "qemu-riscv64"}.items():
+            paths.need(compiler, emulator)
+            subprocess.run([compiler, "-O2", "-static", self.write("tasks.c", COROUTINES), "-o",
+                            self.folder / "tasks"], check=True)
+            self.emulate(emulator, *LOG, "./tasks")
+            work = dict(re.findall(r"(?m)^(.*);work (\d+)$", self.folded("tasks")))
+            self.assertEqual(set(work), {"[task two];two", "[task three];three"})
+            self.assertEqual(2 * int(work["[task two];two"]), int(work["[task three];three"]))
+
+    def test_an_exception_unwinds_one_frame_at_a_time(self):
+        paths.need("g++", "qemu-x86_64")
+        if platform.machine() != "x86_64":
+            self.skipTest("g++ for x86-64 is not installed")
+        subprocess.run(["g++", "-O2", "-static", self.write("throw.cc", THROWING), "-o",
+                        self.folder / "throw"], check=True)
+        self.emulate("qemu-x86_64", *LOG, "./throw")
+        self.assertEqual(sorted(re.findall(r";main;(.*);Guard::~Guard", self.folded("throw"))),
+                         ["dive", "dive;dive", "dive;dive;dive"])
 
     def test_a_fault_ends_its_block_early(self):
         target = paths.TARGETS["cortexm-O2"]

@@ -14,7 +14,7 @@
 
 /* In the last of the fields in brackets. */
 enum { FLAGS_COUNT_MASK = 0x1ff, FLAG_NO_CHAINING = 0x200 };
-enum { LOAD_ALIGNMENT = 4096 };
+enum { LOAD_ALIGNMENT = 4096, LONGEST_INSTRUCTION = 16 };
 
 static const char flags_hint[] = "run QEMU with -icount shift=5 -d in_asm,exec,nochain,int -D FILE";
 
@@ -32,7 +32,7 @@ struct qemu_log {
     struct qemu_blocks blocks;
     struct known_line *known;
     uint64_t listed_entry; /* in the image, of the listing that has just begun; or NO_ADDRESS */
-    bool is_listing, is_memory_fault;
+    bool is_listing, is_out_of_step, is_memory_fault;
 };
 
 struct attempt {
@@ -125,6 +125,7 @@ static void note_heading(struct qemu_log *log, struct line name)
         log->listed_entry = NO_ADDRESS;
     log->blocks.listing.count = 0;
     log->is_listing = true;
+    log->is_out_of_step = false;
 }
 
 static bool is_all_letters(const char *start, const char *end)
@@ -149,6 +150,23 @@ static void check_opcodes(struct trace *trace, uint32_t instruction, struct line
     }
 }
 
+/* QEMU's disassembler falls out of step at an instruction that it does not know. Lists what the
+   image has before `address`, and says whether an instruction begins there. */
+static bool keep_in_step(struct qemu_blocks *blocks, uint64_t address)
+{
+    struct trace_code *code = &blocks->trace->code;
+    while (blocks->listing.count > 0) {
+        const struct instruction *last =
+            &code->instructions.items[blocks->listing.items[blocks->listing.count - 1]].decoded;
+        uint64_t end = last->address + last->size + code->load_offset;
+        if (last->size == 0 || end >= address || address - end > LONGEST_INSTRUCTION)
+            return end <= address;
+        uint32_t skipped = trace_code_at(code, end);
+        *ARRAY_PUSH(&blocks->listing) = skipped;
+    }
+    return true;
+}
+
 static void read_listed(struct qemu_log *log, uint64_t address, struct line rest)
 {
     struct trace *trace = log->blocks.trace;
@@ -163,6 +181,9 @@ static void read_listed(struct qemu_log *log, uint64_t address, struct line rest
     if (log->listed_entry != NO_ADDRESS && offset % LOAD_ALIGNMENT == 0)
         qemu_blocks_relocate(&log->blocks, offset);
     log->listed_entry = NO_ADDRESS;
+    if (log->is_out_of_step && !keep_in_step(&log->blocks, address))
+        return;
+    log->is_out_of_step |= line_after(rest, ".byte") != NULL;
     uint32_t instruction = trace_code_at(&trace->code, address);
     *ARRAY_PUSH(&log->blocks.listing) = instruction;
     check_opcodes(trace, instruction, rest);
@@ -253,9 +274,9 @@ static bool claims(struct line line, const struct read_options *options)
 
 static void read_log(struct trace *trace, struct lines *lines)
 {
-    struct qemu_log log = {.blocks = {.trace = trace, .core = trace_core(trace, 0)},
-                           .known = NEW_ZEROED(struct known_line, KNOWN_LINES)};
-    struct attempt attempt;
+    struct qemu_log log = {.known = NEW_ZEROED(struct known_line, KNOWN_LINES)};
+    qemu_blocks_init(&log.blocks, trace);
+    struct attempt attempt = {0};
     for (struct line line; trace_next_line(trace, lines, &line);) {
         if (parse_attempt(line, &attempt))
             read_attempt(&log, line, &attempt);

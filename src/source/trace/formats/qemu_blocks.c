@@ -3,6 +3,11 @@
 /* QEMU ends a block by these at the latest. */
 enum { MOST_INSTRUCTIONS = 512, SMALLEST_PAGE = 1024 };
 
+void qemu_blocks_init(struct qemu_blocks *blocks, struct trace *trace)
+{
+    *blocks = (struct qemu_blocks){.trace = trace, .core = trace_core(trace, 0)};
+}
+
 void qemu_blocks_deinit(struct qemu_blocks *blocks)
 {
     free(blocks->translations.items);

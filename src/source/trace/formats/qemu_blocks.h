@@ -12,7 +12,6 @@ struct translation {
     uint32_t limit; /* on its instructions, or 0 */
 };
 
-/* Starts zeroed but for the first two. */
 struct qemu_blocks {
     struct trace *trace;
     struct follower *core; /* of the last attempt */
@@ -27,6 +26,7 @@ struct qemu_blocks {
     uint32_t pending_line;
 };
 
+void qemu_blocks_init(struct qemu_blocks *blocks, struct trace *trace);
 void qemu_blocks_deinit(struct qemu_blocks *blocks);
 
 /* The index of the translation that a line names. `seen.block` is not used. */

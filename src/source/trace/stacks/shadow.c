@@ -183,6 +183,13 @@ static bool try_return(struct shadow *shadow, struct position from, uint32_t nex
     return move->is_return = true;
 }
 
+/* A C++ function calls these when it has cleaned up and passes an exception on. */
+static bool passes_exception_on(const struct shadow *shadow, const struct activation *callee)
+{
+    return callee && (trace_code_is_named(shadow->code, callee->function, "_Unwind_Resume") ||
+                      trace_code_is_named(shadow->code, callee->function, "__cxa_end_cleanup"));
+}
+
 /* The helpers that compilers call for a switch return to one of its cases. */
 static bool try_return_to_case(struct shadow *shadow, struct position from, uint32_t next,
                                struct move *move)
@@ -192,7 +199,7 @@ static bool try_return_to_case(struct shadow *shadow, struct position from, uint
     struct instruction call;
     if (base->parent == NO_INDEX || target->is_entry || target->is_outside ||
         shadow->activations.items[base->parent].function != target->function ||
-        trace_code_follows_call(shadow->code, next, &call))
+        passes_exception_on(shadow, base) || trace_code_follows_call(shadow->code, next, &call))
         return false;
     *move = move_to(base->parent, next);
     return true;
@@ -294,16 +301,20 @@ bool shadow_unwind(const struct shadow *shadow, struct position *position, uint3
                    enum unwinding how, size_t depth)
 {
     const struct traced_instruction *target = instruction_of(shadow, next);
-    uint64_t address = target->decoded.address, returns_to = NO_ADDRESS;
-    for (uint32_t index = position->activation; index != NO_INDEX && depth-- > 0;) {
+    const struct activation *callee = NULL;
+    uint64_t address = target->decoded.address;
+    for (uint32_t index = position->activation; index != NO_INDEX && depth-- > 0;
+         index = callee->parent) {
         const struct activation *activation = &shadow->activations.items[index];
-        if (how == UNWIND_TO_CALL ? activation->landing == address || returns_to == address
-                                  : activation->function == target->function) {
+        if (how == UNWIND_TO_CALL
+                ? activation->landing == address || (callee && callee->return_address == address &&
+                                                     !passes_exception_on(shadow, callee))
+                : activation->function == target->function &&
+                      !passes_exception_on(shadow, callee)) {
             *position = position_before(index, next);
             return true;
         }
-        returns_to = activation->return_address;
-        index = activation->parent;
+        callee = activation;
     }
     return false;
 }
@@ -335,21 +346,24 @@ bool shadow_return_from_orphan(struct shadow *shadow, struct position *position,
     return true;
 }
 
-void shadow_detach_task(struct shadow *shadow, uint32_t activation)
+bool shadow_detach_task(struct shadow *shadow, uint32_t activation, uint32_t above,
+                        struct position *starter)
 {
     struct activation *all = shadow->activations.items, *task = NULL;
-    for (unsigned depth = 0; all[activation].parent != NO_INDEX; depth++) {
-        struct instruction jump;
+    for (unsigned depth = 0; activation != above && all[activation].parent != NO_INDEX; depth++) {
+        struct instruction start;
         if (depth == DEEPEST_TASK_SWITCH)
-            return;
-        if (!task && all[activation].kind == ACTIVATION_JUMPED_TO &&
-            instruction_at(shadow->code->decoder, all[activation].site, &jump) &&
-            jump.is_indirect && trace_code_never_returns(shadow->code, all[activation].function))
+            return false;
+        if (!task && instruction_at(shadow->code->decoder, all[activation].site, &start) &&
+            start.is_indirect && trace_code_never_returns(shadow->code, all[activation].function))
             task = &all[activation];
         activation = all[activation].parent;
     }
-    if (task && all[activation].kind == ACTIVATION_MAIN) {
-        task->kind = ACTIVATION_TASK;
-        task->parent = NO_INDEX;
-    }
+    if (!task || (activation != above && all[activation].kind != ACTIVATION_MAIN))
+        return false;
+    *starter = position_before(task->parent, all[task->parent].entry);
+    task->kind = ACTIVATION_TASK;
+    task->parent = NO_INDEX;
+    task->return_address = NO_ADDRESS;
+    return shadow->has_tasks = true;
 }

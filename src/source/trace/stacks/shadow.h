@@ -93,8 +93,10 @@ bool shadow_unwind(const struct shadow *shadow, struct position *position, uint3
                    enum unwinding how, size_t depth);
 /* For an orphan that returns to `next`, which shows who had called it. False unless that is so. */
 bool shadow_return_from_orphan(struct shadow *shadow, struct position *position, uint32_t next);
-/* For a stack of the main program that has proved to be a task's. Some kernels start their first
-   task with a jump. */
-void shadow_detach_task(struct shadow *shadow, uint32_t activation);
+/* Some kernels start a task as they would call a pointer. For a stack that has proved to be a
+   task's, makes a root of the innermost function that was entered so and never returns. It must lie
+   below `above`, or else in the main program. `starter` gets what is left of the stack. */
+bool shadow_detach_task(struct shadow *shadow, uint32_t activation, uint32_t above,
+                        struct position *starter);
 
 #endif

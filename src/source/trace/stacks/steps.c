@@ -95,6 +95,7 @@ static uint32_t root_frame(const struct recorder *recorder, const struct activat
 static uint32_t frame_of(struct recorder *recorder, uint32_t activation)
 {
     const struct activation *all = recorder->shadow->activations.items;
+    ARRAY_RESERVE(&recorder->frames, recorder->shadow->activations.count);
     while (recorder->frames.count < recorder->shadow->activations.count)
         *ARRAY_PUSH(&recorder->frames) = NO_INDEX;
     uint32_t *frames = recorder->frames.items;

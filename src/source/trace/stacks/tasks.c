@@ -35,7 +35,7 @@ static const struct candidate *candidate_of(const struct thread *thread, uint32_
 /* Counts the blocks for the likely task if there is one, and else for none. */
 static void stop_looking(struct tasks *tasks, struct thread *thread)
 {
-    if (thread->uncounted.count == 0)
+    if (thread->uncounted.count == 0 || !thread->candidates.items)
         return;
     const struct candidate *likely = thread_is_decided(thread) ? thread->candidates.items
                                      : thread->is_presumed
@@ -72,18 +72,20 @@ void tasks_end_waiting(struct tasks *tasks)
 static void drop_empty_threads(struct tasks *tasks)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < tasks->waiting.count; i++)
+    for (size_t i = 0; i < tasks->waiting.count; i++) {
         if (tasks->waiting.items[i].candidates.count > 0)
             tasks->waiting.items[kept++] = tasks->waiting.items[i];
+        else
+            tasks_end(tasks, &tasks->waiting.items[i]);
+    }
     tasks->waiting.count = kept;
 }
 
 static void drop_candidate(struct tasks *tasks, struct thread *thread, size_t index)
 {
     if (thread->candidates.count == 1)
-        tasks_end(tasks, thread);
-    else
-        thread->candidates.items[index] = thread->candidates.items[--thread->candidates.count];
+        stop_looking(tasks, thread);
+    thread->candidates.items[index] = thread->candidates.items[--thread->candidates.count];
 }
 
 static struct route *route_of(struct tasks *tasks, uint32_t hash)
@@ -122,7 +124,8 @@ static void decide_if_clear(struct tasks *tasks, struct thread *thread)
         *(same ? &route->stays : &route->switches) = true;
     }
     if (!same && tasks->count > 1 && thread->interrupted != NO_INDEX)
-        shadow_detach_task(tasks->steps->shadow, candidates[0].now.activation);
+        shadow_detach_task(tasks->steps->shadow, candidates[0].now.activation, NO_INDEX,
+                           &(struct position){0});
     decide(tasks, thread, same ? *same : candidates[0]);
 }
 
@@ -172,9 +175,9 @@ static void park(struct tasks *tasks, struct thread *thread)
         thread->is_presumed ? candidate_of(thread, thread->interrupted) : NULL;
     if (likely)
         decide(tasks, thread, *likely);
-    if (tasks->waiting.count == MOST_WAITING)
-        tasks_end(tasks, &tasks->waiting.items[0]);
     *ARRAY_PUSH(&tasks->waiting) = *thread;
+    if (tasks->waiting.count > MOST_WAITING)
+        tasks_end(tasks, &tasks->waiting.items[0]);
     *thread = (struct thread){.interrupted = NO_INDEX};
     drop_empty_threads(tasks);
 }
@@ -256,6 +259,28 @@ static bool unwind(struct tasks *tasks, struct thread *thread, uint32_t next, en
     return kept > 0;
 }
 
+static void park_at(struct tasks *tasks, uint32_t task, struct position position)
+{
+    struct thread left = {.interrupted = NO_INDEX};
+    *ARRAY_PUSH(&left.candidates) = (struct candidate){task, position, position};
+    park(tasks, &left);
+}
+
+/* A return to a call that is still on the stack, past functions that never return, is a switch from
+   tasks that were started above it. */
+static void park_tasks_above(struct tasks *tasks, struct candidate *running, uint32_t next)
+{
+    struct shadow *shadow = tasks->steps->shadow;
+    struct position resumed = running->now, starter;
+    if (!shadow_unwind(shadow, &resumed, next, UNWIND_TO_CALL, DEEPEST_SEARCH) ||
+        shadow->activations.items[resumed.activation].landing ==
+            shadow->code->instructions.items[next].decoded.address)
+        return;
+    for (; shadow_detach_task(shadow, running->now.activation, resumed.activation, &starter);
+         running->now = starter)
+        park_at(tasks, tasks->count++, running->now);
+}
+
 /* From the best evidence to the weakest. */
 static void find_thread(struct tasks *tasks, struct thread *thread, uint32_t next)
 {
@@ -327,9 +352,9 @@ void tasks_leave(struct tasks *tasks, struct thread *thread, uint32_t next)
         tasks_end(tasks, thread); /* it was that task all along */
     } else if (only && thread->has_resumed && tasks->began_in_mid_run) {
         /* The last interrupt may have switched to a task that waited unseen at the same place. */
-        struct thread left = {.interrupted = NO_INDEX};
-        *ARRAY_PUSH(&left.candidates) = (struct candidate){task, thread->resumed, thread->resumed};
-        park(tasks, &left);
+        park_at(tasks, task, thread->resumed);
+    } else if (only && !is_awaited) {
+        park_tasks_above(tasks, only, next);
     }
     thread->has_resumed = false;
     find_thread(tasks, thread, next);
