@@ -1,4 +1,4 @@
-AC_INIT([nios-gprof], [1.0])
+AC_INIT([nios-gprof], [2.0])
 AC_CONFIG_SRCDIR([include/nios-gprof/isa/isa.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
