@@ -18,7 +18,12 @@
     ISA(isa_mips) \
     ISA(isa_sparc) \
     ISA(isa_powerpc) \
-    ISA(isa_vax)
+    ISA(isa_vax) \
+    ISA(isa_xtensa) \
+    ISA(isa_microblaze) \
+    ISA(isa_avr) \
+    ISA(isa_msp430) \
+    ISA(isa_msp430_large)
 
 #define DECLARE(descriptor) extern const struct isa descriptor;
 #define POINT_TO(descriptor) &(descriptor),
@@ -50,7 +55,6 @@ const struct isa *isa_named(const char *name)
 
 bool isa_has_even_instructions(const struct target *target)
 {
-    uint16_t machine = target->machine;
-    return machine != EM_NONE && machine != EM_386 && machine != EM_X86_64 &&
-           machine != EM_XTENSA && machine != EM_VAX;
+    const struct isa *isa = isa_for_target(target);
+    return isa ? !isa->has_odd_instructions : target->machine != EM_NONE;
 }

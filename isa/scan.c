@@ -248,6 +248,8 @@ static void list_instruction(const struct scan *scan, const struct call_site *si
         .delay_slot_bytes = slot <= tracker->left - tracker->size ? (uint8_t)slot : 0,
         .control = (uint8_t)transfer->control,
         .link = (uint8_t)(transfer->control == CONTROL_CALL ? transfer->link : NO_REGISTER),
+        .window = tracker->window,
+        .bytes_below_stack = tracker->bytes_below_stack,
         .mode = tracker->mode,
         .target_mode = (char)(is_direct ? site->target_mode : 0),
         .is_indirect = transfer->is_indirect && transfer->control != CONTROL_RETURN,
@@ -264,7 +266,7 @@ static void start_instruction(struct tracker *tracker)
     tracker->size = tracker->condition = tracker->popped_bytes = 0;
     tracker->no_delay_slot = tracker->may_be_data = tracker->exact = false;
     tracker->sleeps = tracker->uses_float = false;
-    tracker->preserved = tracker->loop_end = 0;
+    tracker->preserved = tracker->loop_end = tracker->window = tracker->bytes_below_stack = 0;
     tracker->transfer.control = CONTROL_NONE;
     tracker->transfer.is_indirect = false;
 }

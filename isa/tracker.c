@@ -133,7 +133,8 @@ void tracker_set(struct tracker *tracker, unsigned number, struct value value)
         state_set(tracker->state, number, value);
         return;
     }
-    tracker_note_whole(tracker, value);
+    if (tracker->numbers && tracker->map->bytes > 1) /* a byte is no pointer */
+        tracker_note_whole(tracker, value);
     tracker_forget(tracker, number);
     if (value.kind == VALUE_STACK)
         return;

@@ -43,8 +43,9 @@ struct tracker {
     char mode;
     unsigned size;
     /* The decoder sets these before it describes the instruction. They last for that one only. */
-    unsigned condition; /* see struct instruction, as for the next two */
+    unsigned condition; /* see struct instruction, as for the next four */
     bool sleeps, uses_float;
+    uint8_t window, bytes_below_stack;
     uint64_t loop_end; /* the hardware repeats what follows, up to there */
     bool no_delay_slot;
     bool may_be_data;

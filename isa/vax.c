@@ -321,6 +321,7 @@ const struct isa isa_vax = {
     .matches = matches,
     .decoder = &decoder,
     .registers = registers,
+    .has_odd_instructions = true,
     .misses_numbers = true,
     .entry_slack = ENTRY_MASK_BYTES,
     .opcodes = opcodes,

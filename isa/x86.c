@@ -413,6 +413,7 @@ const struct isa isa_x86 = {
     .matches = matches,
     .decoder = &decoder,
     .registers = registers,
+    .has_odd_instructions = true,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
     .opcodes = opcodes,
 };

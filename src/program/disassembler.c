@@ -3,6 +3,8 @@
 
 #include "src/program/object_file.h"
 
+#include "nios-gprof/base/sort.h"
+
 #include <dis-asm.h>
 
 struct disassembler {
@@ -14,6 +16,8 @@ struct disassembler {
     disassembler_ftype print; /* NULL if it is not */
     struct disassemble_info info;
     char options[64]; /* a copy, as libopcodes may write to it */
+
+    ARRAY(struct instruction) decoded; /* the span in hand, where libopcodes cannot divide it */
 };
 
 PRINTF_LIKE(2) static int append(void *text, const char *format, ...)
@@ -125,6 +129,7 @@ bool disassembler_knows_machine(const struct disassembler *self)
 void disassembler_destroy(struct disassembler *self)
 {
     close_opcodes(self);
+    free(self->decoded.items);
     free(self);
 }
 
@@ -141,6 +146,68 @@ static size_t print_with_opcodes(struct disassembler *self, const struct code_sp
     return size > 0 ? (size_t)size : 0;
 }
 
+static void keep_instruction(void *context, const struct instruction *instruction)
+{
+    struct disassembler *self = context;
+    *ARRAY_PUSH(&self->decoded) = *instruction;
+}
+
+static const struct instruction *decode(struct disassembler *self, const struct code_span *span,
+                                        size_t offset)
+{
+    uint64_t address = span->address + offset;
+    if (offset == 0) {
+        struct code code = {self->target, NULL, address, address + span->size, span, 1, false};
+        self->decoded.count = 0;
+        isa_list_instructions(self->isa, &code, &(struct instruction_sink){self, keep_instruction});
+    }
+    const struct instruction *all = self->decoded.items;
+    size_t at = LOWER_BOUND(all, self->decoded.count, address, address);
+    return at < self->decoded.count && all[at].address == address ? &all[at] : NULL;
+}
+
+/* False if libopcodes does not know the instruction. */
+static bool print_rewritten(struct disassembler *self, const struct instruction *instruction,
+                            struct instruction_text *text)
+{
+    uint8_t bytes[8];
+    struct code_span copy = {bytes, MIN(instruction->size, sizeof bytes), instruction->address, 0};
+    memcpy(bytes, instruction->bytes, copy.size);
+    self->isa->rewrite_for_opcodes(self->target, bytes, copy.size);
+    return print_with_opcodes(self, &copy, 0, text) == instruction->size && text->text[0] != '.';
+}
+
+/* With no mnemonic, the scanner still knows the instruction's size and what it does to control. */
+static size_t print_decoded(struct disassembler *self, const struct instruction *instruction,
+                            struct instruction_text *text)
+{
+    static const char *const effects[] = {
+        [CONTROL_CALL] = "call",
+        [CONTROL_JUMP] = "jump",
+        [CONTROL_SWITCH] = "switch",
+        [CONTROL_RETURN] = "return",
+        [CONTROL_EXCEPTION_RETURN] = "return from exception",
+        [CONTROL_TRAP] = "trap",
+        [CONTROL_BREAKPOINT] = "breakpoint",
+    };
+    if (!instruction)
+        return 0;
+    if (self->print && print_rewritten(self, instruction, text))
+        return instruction->size;
+    *text = (struct instruction_text){0};
+    for (uint32_t i = 0; i < instruction->size; i++)
+        instruction_append(text, "%s0x%02x", i ? ", " : ".byte\t", instruction->bytes[i]);
+    bool has_target =
+        (instruction->control == CONTROL_CALL || instruction->control == CONTROL_JUMP) &&
+        !instruction->is_indirect;
+    if (instruction->control != CONTROL_NONE)
+        instruction_append(text, " # %s%s%s", instruction->condition ? "may " : "",
+                           effects[instruction->control], has_target ? " " : "");
+    if (has_target)
+        instruction_append_address(text, instruction->target);
+    return instruction->size;
+}
+
 size_t disassembler_print(struct disassembler *self, const struct code_span *span, size_t offset,
                           struct instruction_text *text)
 {
@@ -150,10 +217,12 @@ size_t disassembler_print(struct disassembler *self, const struct code_span *spa
     }
     size_t left = span->size - offset, size = 0;
     *text = (struct instruction_text){0};
-    if (self->print)
+    if (self->print && !(self->isa && self->isa->rewrite_for_opcodes))
         size = print_with_opcodes(self, span, offset, text);
     else if (self->isa && self->isa->print)
         size = self->isa->print(self->target, span, offset, text);
+    else if (self->isa)
+        size = print_decoded(self, decode(self, span, offset), text);
     if (size > 0 && size <= left && text->text[0])
         return size;
 

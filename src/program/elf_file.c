@@ -40,6 +40,20 @@ static Elf *begin(const struct input *file)
     return elf_memory((char *)file->bytes, file->size);
 }
 
+static void find_attributes(Elf *elf, struct target *target)
+{
+    enum { ATTRIBUTES = SHT_LOPROC + 3 };
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        bool is_wanted = gelf_getshdr(section, &header) && header.sh_type == ATTRIBUTES;
+        const Elf_Data *data = is_wanted ? elf_rawdata(section, NULL) : NULL;
+        if (data && data->d_buf) {
+            target->attributes = data->d_buf;
+            target->attributes_size = data->d_size;
+        }
+    }
+}
+
 struct error *elf_file_open(struct image *image)
 {
     struct elf_file *file = image->state->elf = NEW_ZEROED(struct elf_file, 1);
@@ -59,6 +73,7 @@ struct error *elf_file_open(struct image *image)
         .pointer_bytes = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
         .big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB,
     };
+    find_attributes(file->handle, &image->target);
     image->position_independent = header.e_type == ET_DYN;
     return NULL;
 }

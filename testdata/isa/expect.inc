@@ -3,7 +3,11 @@
 
 	.macro	record kind, callee
 9:	.pushsection .expected, "a"
+	.ifdef	NARROW /* the machine's addresses are shorter than ELF's */
+	.long	9b, \kind, \callee
+	.else
 	.dc.a	9b, \kind, \callee
+	.endif
 	.popsection
 	.endm
 

@@ -123,10 +123,15 @@ int main(void)
         FIXTURE("arm-be8"),
         FIXTURE("arm-be32"),
         FIXTURE("arm-pic-veneers"),
+        FIXTURE("avr"),
         FIXTURE("i386"),
+        FIXTURE("microblaze"),
+        FIXTURE("microblaze-little"),
         FIXTURE("mips"),
         FIXTURE("mips-little"),
         FIXTURE("mips-r6"),
+        FIXTURE("msp430"),
+        FIXTURE("msp430-large"),
         FIXTURE("nios2"),
         FIXTURE("nios2-r2"),
         FIXTURE("powerpc"),
@@ -137,6 +142,7 @@ int main(void)
         FIXTURE("vax"),
         FIXTURE("x86-64"),
         FIXTURE("x86-64-apx"),
+        FIXTURE("xtensa"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -176,9 +176,10 @@ static void scan_every_prefix(const struct image *image, const struct code *whol
 
 TEST(real_code_may_end_at_any_byte)
 {
-    static const char *const names[] = {"aarch64", "alpha", "arm",      "i386",    "mips",
-                                        "mips-r6", "nios2", "nios2-r2", "powerpc", "riscv32",
-                                        "sparc",   "vax",   "x86-64"};
+    static const char *const names[] = {
+        "aarch64", "alpha",    "arm",        "i386",         "mips",  "mips-r6",
+        "nios2",   "nios2-r2", "powerpc",    "riscv32",      "sparc", "vax",
+        "x86-64",  "avr",      "microblaze", "msp430-large", "xtensa"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char *name = text_format("isa/%s.elf", names[i]), *path = testdata_path(name);
         struct image *image;

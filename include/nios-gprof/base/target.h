@@ -3,6 +3,7 @@
 #define NIOS_GPROF_TARGET_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum object_format { OBJECT_ELF, OBJECT_PE, OBJECT_OTHER };
@@ -14,6 +15,9 @@ struct target {
     uint8_t os_abi;   /* ELF EI_OSABI */
     uint8_t pointer_bytes;
     bool big_endian; /* of data */
+    /* The section of the processor's build attributes, if any. It belongs to the image. */
+    const uint8_t *attributes;
+    size_t attributes_size;
 };
 
 #endif

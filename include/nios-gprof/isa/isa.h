@@ -77,12 +77,14 @@ struct instruction {
     uint8_t delay_slot_bytes;
     uint8_t control; /* enum control */
     uint8_t link;    /* the register in which a call leaves its return address, or NO_REGISTER */
-    char mode, target_mode; /* see struct code_span and struct call_site */
-    bool is_indirect;       /* a call or jump through a register or memory */
-    bool ends_loop;         /* after it, the hardware may go back to `target` with no jump */
-    bool sleeps;            /* waits for an interrupt or an event */
-    bool uses_float;        /* which makes the hardware's exception frame larger */
-    bool may_be_padding;    /* follows a jump or a return, and changes no register */
+    uint8_t window;  /* the callee's register 0 is the caller's with this number */
+    uint8_t bytes_below_stack; /* that the processor may write from then on, below sp */
+    char mode, target_mode;    /* see struct code_span and struct call_site */
+    bool is_indirect;          /* a call or jump through a register or memory */
+    bool ends_loop;            /* after it, the hardware may go back to `target` with no jump */
+    bool sleeps;               /* waits for an interrupt or an event */
+    bool uses_float;           /* which makes the hardware's exception frame larger */
+    bool may_be_padding;       /* follows a jump or a return, and changes no register */
 };
 
 /* Where a call returns to, and where a branch that is not taken goes on. */
@@ -182,6 +184,7 @@ struct isa {
 
     /* Where bit 0 of a code address selects a mode and is no part of the address: that mode. */
     char odd_address_mode;
+    bool has_odd_instructions; /* which may start at any byte */
     const char *global_pointer_symbol;
     const char *jump_table_symbol; /* of a table that instructions call through by number */
     /* The address that a return address or a recorded pc stands for, where more than
@@ -205,6 +208,9 @@ struct isa {
     /* For the disassembly. `print` describes the instruction at `offset` and returns its size, or 0
        if the span ends within it. It is used unless `opcodes` names an architecture. */
     struct opcodes_setup (*opcodes)(const struct target *target, char mode);
+    /* Turns a copy of one instruction into the form that libopcodes reads. The decoder then says
+       where instructions start. */
+    void (*rewrite_for_opcodes)(const struct target *target, uint8_t *bytes, size_t size);
     size_t (*print)(const struct target *target, const struct code_span *span, size_t offset,
                     struct instruction_text *text);
 };
@@ -238,7 +244,7 @@ static inline bool isa_is_exception_return(const struct isa *isa, uint64_t addre
 const struct isa *isa_for_target(const struct target *target);
 const struct isa *isa_named(const char *name);
 const struct isa *isa_at(size_t index);
-/* Whether no instruction starts at an odd address. Known of machines without a scanner, too. */
+/* Whether no instruction starts at an odd address, as on most named machines with no scanner. */
 bool isa_has_even_instructions(const struct target *target);
 
 #endif

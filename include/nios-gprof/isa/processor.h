@@ -20,7 +20,8 @@ struct register_map {
     /* Where a call leaves its return address. If it pushes that, in so many bytes, then `link` is
        a spare number from `count` on. */
     uint8_t link, pushed_bytes;
-    uint8_t spare_link; /* where millicode, veneers and mcount keep a return address, or 0 */
+    uint8_t return_offset; /* a return goes this far past the address in the link register */
+    uint8_t spare_link;    /* where millicode, veneers and mcount keep a return address, or 0 */
     uint8_t first_argument, argument_count; /* the registers that pass words to a callee */
     uint64_t preserved;                     /* by a call */
     /* GDB's names, `count` of them, with spaces between and any other name after a slash. */
@@ -66,6 +67,8 @@ struct exception_model {
        sp. Vendors keep other things in the reserved ones, which have a bit each. */
     uint16_t max_vectors, first_interrupt, vector_alignment;
     uint32_t reserved_vectors;
+    /* Or else it is a row of jumps, from that of the reset on, which has this name. */
+    const char *jump_vectors_symbol;
 
     /* The most that the hardware pushes for one exception, without and with the state of the
        floating-point unit, once it has aligned the stack to `frame_alignment`. */

@@ -1,4 +1,4 @@
-/* The vector table, on processors that have a table of handlers' addresses. */
+/* The vector table, on processors that have a table of handlers' addresses or of jumps to them. */
 #ifndef NIOS_GPROF_VECTORS_H
 #define NIOS_GPROF_VECTORS_H
 
@@ -11,6 +11,7 @@ struct vector_table {
     uint64_t address;
     uint32_t count; /* 0 if the image has none */
     uint64_t initial_stack;
+    bool is_code; /* a row of jumps, which has no entry 0 */
 };
 
 struct vector_table vector_table_find(const struct image *image);

@@ -4,6 +4,7 @@
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/program/hooks.h"
 #include "nios-gprof/program/pointer_targets.h"
+#include "nios-gprof/program/vectors.h"
 
 enum { MAX_POINTER_EDGES = 1 << 23 };
 
@@ -52,8 +53,12 @@ void call_graph_init(struct call_graph *graph, const struct image *image, struct
         .work_left = MAX_POINTER_EDGES,
         .is_taken = find_taken_addresses(image, calls),
     };
+    /* Code that jumps to the vectors restarts the program, and calls no handler. */
+    struct vector_table table = vector_table_find(image);
+    uint32_t vectors = table.is_code ? image_function_at(image, table.address) : NO_INDEX;
     for (uint32_t i = 0; i < image->function_count; i++) {
-        add_function(graph, i);
+        if (i != vectors)
+            add_function(graph, i);
         graph->first_pointer_call[i + 1] = (uint32_t)graph->pointer_calls.count;
     }
     call_graph_index(graph);

@@ -270,5 +270,7 @@ bool frame_argument_at(struct frame_index *index, uint64_t address, unsigned arg
     if (walk->code.positions.items[at].instruction.delay_slot_bytes &&
         at + 1 < walk->code.positions.count)
         state_execute(machine, &path.state, &walk->code.positions.items[at + 1].instruction);
-    return state_constant(machine, &path.state, machine->map->first_argument + argument, value);
+    unsigned first =
+        machine->map->first_argument + walk->code.positions.items[at].instruction.window;
+    return state_constant(machine, &path.state, first + argument, value);
 }

@@ -114,6 +114,13 @@ static bool run_callee(const struct function_code *code, const struct position *
                       is_direct ? instruction->target : image->functions[position->callee].address,
                       &state, &run))
         return false;
+    /* One that goes on through a table is a call through it, or if jumped to, a switch. */
+    bool reads_table = is_helper && !run.returned && run.destination.kind != VALUE_CONSTANT;
+    if (reads_table && is_call)
+        return false;
+    step->departure = is_call       ? DEPARTS_BY_CALL
+                      : reads_table ? DEPARTS_BY_SWITCH
+                                    : DEPARTS_BY_RETURN;
     state_release(&code->machine, &state, pushed);
     /* The state does not record a second copy of a register on the stack. */
     for (uint64_t rest = map->preserved; rest; rest &= rest - 1)
@@ -136,7 +143,6 @@ static void take_jump(const struct function_code *code, const struct position *p
     if (!instruction->is_indirect && is_own(code, instruction->target)) {
         depart_within(code, instruction->target, step);
     } else if (run_callee(code, position, step)) {
-        step->departure = DEPARTS_BY_RETURN;
         depart_through(code, step);
     } else if (instruction->is_indirect) {
         /* No compiler makes a tail call before it has taken its frame down. */

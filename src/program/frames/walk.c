@@ -144,7 +144,9 @@ static void note_step(struct walk *walk, const struct step *step, uint32_t at, b
     int64_t depth =
         step->runs_helper ? state_depth(&walk->code.machine, &step->state) : step->depth;
     frame->bytes = MAX(frame->bytes, depth_in_bytes(depth));
-    frame->peak_bytes = MAX(MAX(frame->peak_bytes, frame->bytes), depth_in_bytes(step->deepest));
+    frame->peak_bytes =
+        MAX(MAX(frame->peak_bytes, frame->bytes),
+            depth_in_bytes(step->deepest + position->instruction.bytes_below_stack));
     frame->uses_float |= position->instruction.uses_float;
     position->depth = step->depth;
     position->runs_helper = step->runs_helper;

@@ -34,6 +34,13 @@ static uint64_t image_address(const struct chain *chain, uint64_t stored, uint64
            chain->address_mask;
 }
 
+static uint64_t address_returned_to(const struct chain *chain, uint64_t stored)
+{
+    const struct image *image = chain->image;
+    unsigned offset = image->isa ? image->isa->registers(&image->target)->return_offset : 0;
+    return image_address(chain, stored + offset, chain->address);
+}
+
 static void enter_frame(struct chain *chain, uint64_t shown, uint64_t address)
 {
     *ARRAY_PUSH(&chain->addresses) = shown;
@@ -82,7 +89,7 @@ static bool enter_caller(struct chain *chain, const struct static_call *call)
 
 const struct static_call *chain_call_before(const struct chain *chain, uint64_t return_address)
 {
-    uint64_t address = image_address(chain, return_address, chain->address);
+    uint64_t address = address_returned_to(chain, return_address);
     uint32_t extent = image_extent_at(chain->image, address - 1);
     if (extent == NO_INDEX)
         return NULL;
@@ -95,7 +102,7 @@ const struct static_call *chain_call_before(const struct chain *chain, uint64_t 
 bool chain_follow(struct chain *chain, uint64_t return_address)
 {
     const struct image *image = chain->image;
-    uint64_t address = image_address(chain, return_address, chain->address);
+    uint64_t address = address_returned_to(chain, return_address);
     chain->last_link = return_address;
     if (return_address == 0 || return_address == chain->address_mask)
         chain->end.link = LINK_EMPTY;

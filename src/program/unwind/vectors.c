@@ -4,7 +4,7 @@
 #include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/text.h"
 
-enum { VECTOR_BYTES = 4 };
+enum { VECTOR_BYTES = 4, MOST_JUMPS = 256 };
 
 static bool read_vector(const struct image *image, uint64_t table, uint32_t index, uint64_t *value)
 {
@@ -52,10 +52,45 @@ static uint32_t count_vectors(const struct image *image, uint64_t address)
     return count;
 }
 
+struct jumps {
+    uint64_t targets[MOST_JUMPS];
+    uint32_t count;
+    bool has_ended;
+};
+
+/* A linker that shortens a jump leaves padding in its slot. */
+static void add_jump(void *context, const struct instruction *instruction)
+{
+    struct jumps *jumps = context;
+    bool is_jump = instruction->control == CONTROL_JUMP && !instruction->is_indirect;
+    jumps->has_ended |= is_jump ? jumps->count == MOST_JUMPS : !instruction->may_be_padding;
+    if (is_jump && !jumps->has_ended)
+        jumps->targets[jumps->count++] = instruction->target;
+}
+
+static struct jumps read_jumps(const struct image *image, uint64_t address)
+{
+    struct jumps jumps = {0};
+    struct code_spans spans = {0};
+    uint32_t extent = image_extent_at(image, address);
+    uint64_t end = extent == NO_INDEX ? address : image->extents[extent].end;
+    struct code code =
+        image_code(image, address, MIN(end, address + (uint64_t)MOST_JUMPS * VECTOR_BYTES), &spans);
+    isa_list_instructions(image->isa, &code, &(struct instruction_sink){&jumps, add_jump});
+    free(spans.items);
+    return jumps;
+}
+
 struct vector_table vector_table_find(const struct image *image)
 {
     struct vector_table best = {0};
     const struct exception_model *model = image->isa ? image->isa->exceptions : NULL;
+    if (model && model->jump_vectors_symbol &&
+        image_symbol_value(image, model->jump_vectors_symbol, &best.address)) {
+        uint32_t count = read_jumps(image, best.address).count;
+        best.count = count ? VECTOR_RESET + count : 0;
+        best.is_code = count > 0;
+    }
     if (!model || model->max_vectors == 0)
         return best;
     for (size_t i = 0; i < image->section_count; i++) {
@@ -68,7 +103,7 @@ struct vector_table vector_table_find(const struct image *image)
             uint32_t count = count_vectors(image, address);
             if (count > best.count && (offset == 0 || count >= model->first_interrupt) &&
                 best.count < model->first_interrupt)
-                best = (struct vector_table){address, count, 0};
+                best = (struct vector_table){.address = address, .count = count};
         }
     }
     if (best.count > 0)
@@ -80,8 +115,13 @@ bool vector_handler(const struct image *image, const struct vector_table *table,
                     uint64_t *entry)
 {
     uint64_t vector;
-    if (exception == 0 || exception >= table->count ||
-        !read_vector(image, table->address, exception, &vector) || !points_to_code(image, vector))
+    if (exception == 0 || exception >= table->count)
+        return false;
+    if (table->is_code) {
+        *entry = read_jumps(image, table->address).targets[exception - VECTOR_RESET];
+        return true;
+    }
+    if (!read_vector(image, table->address, exception, &vector) || !points_to_code(image, vector))
         return false;
     *entry = vector - 1;
     return true;

@@ -111,7 +111,9 @@ static struct error *write_disassembly(struct report_context *context, struct ou
     if (!disassembler_knows_machine(disassembler))
         notice_add(context->notices,
                    "%s: the libopcodes that this program was built with does not know %s, so the "
-                   "instructions are shown as bytes",
+                   "instructions are shown as bytes; for mnemonics, build it against a libopcodes "
+                   "that does, "
+                   "such as one from binutils configured with --enable-targets=all",
                    image->path, image->isa ? image->isa->name : machine_name(&image->target).text);
 
     struct candidates candidates = {0};

@@ -244,7 +244,8 @@ static bool move_by_transfer(struct shadow *shadow, struct position from, uint32
         return true;
     if (is_jump || shadow->activations.items[from.activation].is_stub ||
         ((control == CONTROL_JUMP || control == CONTROL_SWITCH) &&
-         (is_local || target->is_entry || !has_name))) {
+         (is_local || target->is_entry || !has_name ||
+          waiting_activation(shadow, from.activation, target->function) != NO_INDEX))) {
         *move = shadow_jump(shadow, from, next);
         return true;
     }
