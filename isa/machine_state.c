@@ -144,7 +144,9 @@ static struct execution decode(const struct machine *machine, struct machine_sta
     tracker.may_be_padding = true;
     tracker.decoder->step(&tracker);
     return (struct execution){.destination = tracker.transfer.pointer,
-                              .clobbered = tracker.decoder->call_clobbered & ~tracker.preserved,
+                              .clobbered =
+                                  tracker.decoder->call_clobbered &
+                                  ~(tracker.preserved | REGISTER(machine->map->stack_pointer)),
                               .popped_bytes = tracker.popped_bytes,
                               .changes_registers = !tracker.may_be_padding};
 }
@@ -153,19 +155,21 @@ static bool completes_stack_address(const struct machine *machine,
                                     const struct machine_state *state,
                                     const struct instruction *instruction)
 {
-    struct machine_state trial = *state;
-    state_set(&trial, machine->map->stack_pointer, constant(state->upper_half));
-    decode(machine, &trial, instruction);
-    struct value sp = state_get(&trial, machine->map->stack_pointer);
-    return sp.kind == VALUE_CONSTANT && sp.number != state->upper_half;
+    unsigned number = machine->map->stack_pointer;
+    struct machine_state as_constant = *state, as_stack = *state;
+    state_set(&as_constant, number, constant(state->upper_half));
+    decode(machine, &as_constant, instruction);
+    decode(machine, &as_stack, instruction);
+    return state_get(&as_constant, number).kind == VALUE_CONSTANT &&
+           !values_equal(state_get(&as_stack, number), state_get(state, number));
 }
 
 struct execution state_execute(const struct machine *machine, struct machine_state *state,
                                const struct instruction *instruction)
 {
-    bool completes = state->upper_half && completes_stack_address(machine, state, instruction);
+    bool completes = state->has_upper_half && completes_stack_address(machine, state, instruction);
     int64_t depth = state_depth(machine, state);
-    state->upper_half = 0;
+    state->has_upper_half = false;
     if (completes)
         return (struct execution){.changes_registers = true};
 
@@ -178,8 +182,8 @@ struct execution state_execute(const struct machine *machine, struct machine_sta
         execution.lowers_stack_freely = sp.kind == VALUE_UNKNOWN || sp.kind == VALUE_COMPUTED;
         move_stack(machine, state, instruction->address, depth);
         /* Machines that push return addresses load an address in one instruction. */
-        if (sp.kind == VALUE_CONSTANT && !machine->map->pushed_bytes)
-            state->upper_half = sp.number;
+        state->has_upper_half = sp.kind == VALUE_CONSTANT && !machine->map->pushed_bytes;
+        state->upper_half = sp.number;
     } else if (state_depth(machine, state) < depth) {
         forget_released(machine, state);
     }

@@ -216,8 +216,8 @@ static const struct decoder decoder = {
 #define REGISTER_MAP(register_bytes) \
     { \
         .bytes = (register_bytes), .count = 32, .stack_pointer = SP, .frame_pointer = FP, \
-        .link = RA, .first_argument = 4, .argument_count = 4, \
-        .preserved = REGISTERS(16, 23) | REGISTER(FP), \
+        .link = RA, .hook_popped_bytes = (register_bytes) == 4 ? 8 : 0, .first_argument = 4, \
+        .argument_count = 4, .preserved = REGISTERS(16, 23) | REGISTER(FP), \
         .names = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19 " \
                  "r20 r21 r22 r23 r24 r25 r26 r27 r28 r29/sp r30/s8 r31/ra", \
         .gdb_pc_number = 37, .pc_name = "pc", \

@@ -19,6 +19,7 @@ static const struct register_map *registers(const struct target *target)
         .stack_pointer = SP,
         .frame_pointer = 7,
         .link = LR,
+        .hook_popped_bytes = 4,
         .argument_count = 4,
         .spare_link = IP,
         .preserved = REGISTERS(4, FP),

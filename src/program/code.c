@@ -80,6 +80,12 @@ static char mode_at(const struct image *image, const struct section *section, ui
     if (index == NO_INDEX)
         return mark ? mark->mode : 0;
     const struct extent *extent = &image->extents[index];
+    /* Instructions that an assembler does not know are written as data. ARM's has .inst for them,
+       and its compilers give some tables the type of a function. */
+    if (mark && mark->mode == DATA_MODE && mark->address == extent->start &&
+        !image->state->odd_address_mode &&
+        !(image->functions[extent->function].flags & FUNCTION_UNSIZED))
+        return extent->mode;
     if (mark && (mark->address >= extent->start || (!extent->mode && mark->mode != DATA_MODE)))
         return mark->mode;
     return extent->mode;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compare the static call graph, and the time that it takes, with objdump's listing.
+"""Compare the static call graph with objdump's listing.
 
 usage: scanners.py NIOS_GPROF [--gprof PROGRAM] [--verbose] [IMAGE[:OBJDUMP]...]
 
@@ -12,7 +12,6 @@ import bisect
 import collections
 import csv
 import dataclasses
-import os
 import pathlib
 import re
 import shutil
@@ -24,7 +23,6 @@ from collections.abc import Iterator
 
 Pair = tuple[int, int]
 
-RUNS = 200
 PROGRAM = """\
 #include <stdio.h>
 #include <stdlib.h>
@@ -183,24 +181,6 @@ def gnu_pairs(gprof: str, image: pathlib.Path, symbols: Symbols,
     return pairs
 
 
-def least_processor_time(runs: int, *command: object) -> float:
-    def once() -> float:
-        child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL,
-                                 stderr=subprocess.DEVNULL)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        return float(usage.ru_utime + usage.ru_stime)
-    return min(once() for _ in range(runs))
-
-
-def scan_time(*command: object) -> float:
-    """The stage of the run that scans and resolves, by the program's own clock."""
-    log = subprocess.run([*map(str, command), "-d"], text=True, stdout=subprocess.DEVNULL,
-                         stderr=subprocess.PIPE).stderr
-    stage = re.search(r"([\d.]+) s\] attributing.*\n.*\[ *([\d.]+) s\]", log)
-    assert stage, log
-    return max(float(stage[2]) - float(stage[1]), 0.0001)
-
-
 def explanation(pair: Pair, listing: Listing, symbols: Symbols) -> str:
     if pair in listing.jumps:
         return "jump"
@@ -219,13 +199,9 @@ def compare(arguments: argparse.Namespace, image: pathlib.Path, objdump: str,
     others = {pair: explanation(pair, listing, symbols) for pair in ours - listing.calls}
     counts = collections.Counter(others.values())
     gnu = gnu_pairs(arguments.gprof, image, symbols, scratch)
-    our_times = min(scan_time(*scan) for _ in range(RUNS)), least_processor_time(RUNS, *scan)
-    their_time = least_processor_time(RUNS // 40, objdump, "-d", image)
 
     cells = [image.name, len(listing.calls), len(listing.calls & ours), len(listing.calls & gnu),
-             *(counts[kind] for kind in ("jump", "register", "stub", "unexplained")),
-             f"{1000 * their_time:.0f}",
-             *(f"{1000 * time:.1f} ({their_time / time:.0f}x)" for time in our_times)]
+             *(counts[kind] for kind in ("jump", "register", "stub", "unexplained"))]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
     if arguments.verbose:
         missed = {pair: "missed" for pair in listing.calls - ours}
@@ -257,7 +233,7 @@ def main() -> int:
              for image, _, objdump in (word.partition(":") for word in arguments.images)]
 
     print("| Image | Call pairs | Found | GNU gprof | Jump | Register | Stub "
-          "| Unexplained | objdump, ms | Scan, ms | Whole run, ms |\n|---" + "|--:" * 10 + "|")
+          "| Unexplained |\n|---" + "|--:" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = pathlib.Path(folder)
         results = [compare(arguments, image, objdump, scratch)

@@ -51,8 +51,8 @@ class StackUsageTest(firmware.TestCase):
                           report)
             task = 256 + frame + switch
             self.assertIn(f"256 {task} {task} 256 task task", report)
-            self.assertIn(f"task may overflow by {frame + switch} bytes", report)
-            self.assertIn("reset may overflow if interrupts nest", report)
+            self.assertIn(f"256 bytes, by xTaskCreate, and may overflow by {frame + switch}.", report)
+            self.assertIn("384 bytes, by __StackLimit, and may overflow if interrupts nest", report)
             self.assertIn("40 handler tick", report)
             self.assertIn("400 callback hidden", report)
 
@@ -63,6 +63,12 @@ class StackUsageTest(firmware.TestCase):
         self.assertEqual((depths["through_pointer"], depths["through_ram"]),
                          ((416, True), (8, True)))
 
+    def test_a_spreadsheet_or_a_title_changes_nothing(self):
+        for text in ('Targets\n\n"Caller","Callee"\n"through_pointer","hidden"\n,\n',
+                     "caller;callee\nthrough_pointer;hidden;a note\n"):
+            depths = self.depths(IMAGE, "--calls", self.write("calls", text))
+            self.assertEqual(depths["through_pointer"], (416, True))
+
     def test_the_static_arcs_are_a_list_that_changes_nothing(self):
         arcs = self.run_program("--no-profile", "--dump-arcs", IMAGE).stdout
         self.assertIn("through_pointer\tsmall", arcs)
@@ -70,7 +76,7 @@ class StackUsageTest(firmware.TestCase):
 
     def test_a_stale_line_is_an_error(self):
         for line, cause in (("through_pointer\tgone", "no function named gone"),
-                            ("gone\thidden", "no function named gone"),
+                            ("<T as Gone>::f\thidden", "no function named <T as Gone>::f"),
                             ("tick\thidden", "tick has no call through a pointer"),
                             ("through_pointer", "one column")):
             calls = self.write("calls", f"caller\tcallee\n{line}\n")

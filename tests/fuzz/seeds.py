@@ -47,6 +47,7 @@ def seeds() -> dict[str, list[bytes]]:
         "memory": fixtures("producers/hal/ram.*"),
         "run": [firmware, firmware[:53 + 2240 + 13 * 9], blocks],
         "settings": [b"-b -pmain -Qfile.c:12 -k a/b --rate=50 -w 60 --export=csv 'a b.elf'\r\n",
+                     b'caller,callee\nmain,"leaf_a",1,call\nstep00\t-\n',
                      b"00000040 T start\n00000284 t mcount\n000004a0 00000020 W main\n",
                      b"a.o:00000040 T main\nb.o:00000284 T mcount\n", *fixtures("**/*.json")],
     }

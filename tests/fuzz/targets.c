@@ -233,6 +233,10 @@ static void fuzz_settings(const uint8_t *bytes, size_t size)
         }
         free(arguments[0]);
         free(arguments[1]);
+    } else if (size > 0 && bytes[0] == 'c') {
+        char *option = text_format("--calls=%s", input_path);
+        run_program("--stack-usage", option, log_path);
+        free(option);
     } else {
         run_program(size % 4 ? "-S" : "-R", input_path, log_path);
     }

@@ -42,7 +42,8 @@ struct machine_state {
     /* Of the last move of sp by an unknown amount: the instruction, and the depth after it. */
     uint64_t moved_at;
     int64_t moved_depth;
-    /* The constant that the last instruction put in sp, or 0. The next may add its lower half. */
+    /* The constant that the last instruction put in sp. The next may add its lower half. */
+    bool has_upper_half;
     uint64_t upper_half;
 };
 

@@ -23,7 +23,9 @@ struct register_map {
     uint8_t return_offset; /* a return goes this far past the address in the link register */
     uint8_t spare_link;    /* where millicode, veneers and mcount keep a return address, or 0 */
     uint8_t first_argument, argument_count; /* the registers that pass words to a callee */
-    uint64_t preserved;                     /* by a call */
+    /* What mcount pops, where it also gives the link register its value from before the call. */
+    uint8_t hook_popped_bytes;
+    uint64_t preserved; /* by a call */
     /* GDB's names, `count` of them, with spaces between and any other name after a slash. */
     const char *names;
     /* Per register, or NULL where the numbers are ours. GDB's is the place in the reply to `g`

@@ -20,7 +20,13 @@ struct names {
     size_t count, capacity;
 };
 
+struct known_calls {
+    ARRAY(struct call_pair) pairs;
+    struct index_table table;
+};
+
 struct reader {
+    struct known_calls known;
     struct call_graph *graph;
     const char *path;
     size_t line;
@@ -99,27 +105,48 @@ static struct error *find_functions(struct reader *reader, const char *text, str
                : stale(reader, "%s has no function named %.200s", reader->graph->image->path, text);
 }
 
-/* Edges that were added since the graph was indexed do not count. */
-static bool has_edge(const struct call_graph *graph, struct call_pair pair)
+static bool find_call(struct known_calls *known, struct call_pair pair, bool adds)
 {
-    for (uint32_t i = graph->first_edge[pair.caller]; i < graph->first_edge[pair.caller + 1]; i++)
-        if (graph->edges.items[i].callee == pair.callee)
+    struct index_probe probe =
+        index_table_probe(&known->table, hash_pair(pair.caller, pair.callee));
+    for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;)
+        if (known->pairs.items[i].caller == pair.caller &&
+            known->pairs.items[i].callee == pair.callee)
             return true;
+    if (adds) {
+        index_probe_add(&probe, (uint32_t)known->pairs.count);
+        *ARRAY_PUSH(&known->pairs) = pair;
+    }
     return false;
 }
 
-/* Some calls are no edges: those to a frame helper, and those that no path reaches. */
-static bool has_call(const struct call_graph *graph, struct call_pair pair)
+static bool is_known(struct known_calls *known, struct call_pair pair)
 {
-    const struct image *image = graph->image;
-    for (uint32_t extent = image->functions[pair.caller].extent; extent != NO_INDEX;
-         extent = image->extents[extent].next) {
+    return find_call(known, pair, false);
+}
+
+/* Some calls are no edges: those to a frame helper, and those that no path reaches. */
+static void known_calls_init(struct known_calls *known, const struct call_graph *graph)
+{
+    *known = (struct known_calls){0};
+    for (size_t i = 0; i < graph->edges.count; i++)
+        find_call(known,
+                  (struct call_pair){graph->edges.items[i].caller, graph->edges.items[i].callee},
+                  true);
+    for (uint32_t extent = 0; extent < graph->image->extent_count; extent++) {
         struct static_calls made = call_index_of_extent(graph->calls, extent);
         for (size_t i = 0; i < made.count; i++)
-            if (made.items[i].callee == pair.callee)
-                return true;
+            find_call(
+                known,
+                (struct call_pair){graph->image->extents[extent].function, made.items[i].callee},
+                true);
     }
-    return has_edge(graph, pair);
+}
+
+static void known_calls_deinit(struct known_calls *known)
+{
+    free(known->pairs.items);
+    index_table_deinit(&known->table);
 }
 
 /* False if the caller has no open call. `callee` may be NO_INDEX, for none, and `site` for all. */
@@ -140,9 +167,10 @@ static bool add_to_open_calls(struct call_graph *graph, struct call_pair pair, u
 }
 
 /* The rows of --dump-arcs hold the direct calls too. */
-static bool is_only_direct(const struct call_graph *graph, struct call_pair pair)
+static bool is_only_direct(const struct call_graph *graph, struct known_calls *known,
+                           struct call_pair pair)
 {
-    return pair.callee != NO_INDEX && !graph->is_taken[pair.callee] && has_call(graph, pair);
+    return pair.callee != NO_INDEX && !graph->is_taken[pair.callee] && is_known(known, pair);
 }
 
 static struct error *add_line(struct reader *reader, const char *caller, const char *callee,
@@ -166,45 +194,87 @@ static struct error *add_line(struct reader *reader, const char *caller, const c
             if (to->site != NO_INDEX)
                 continue;
             /* The callee of a direct call may be a pointer's too, but that settles nothing. */
-            bool settles = !is_direct_kind || !has_call(graph, pair);
+            bool settles = !is_direct_kind || !is_known(&reader->known, pair);
             bool added =
-                !is_only_direct(graph, pair) &&
+                !is_only_direct(graph, &reader->known, pair) &&
                 add_to_open_calls(graph, pair, from->site, settles ? reader->is_listed : NULL);
-            fits |= added || has_call(graph, pair);
+            fits |= added || is_known(&reader->known, pair);
         }
     return fits ? NULL
                 : stale(reader, "%.200s has no call through a pointer that could reach %.200s",
                         caller, callee);
 }
 
-/* Cuts off the next column. Names may hold spaces, so those separate only where no tab does. */
-static char *take_column(char **rest, const char *separators)
+/* Cuts off the next column, which may be in quotes. */
+static char *take_column(char **rest, char separator)
 {
-    char *column = *rest + strspn(*rest, " \t"), *end = column + strcspn(column, separators);
+    char *column = *rest + strspn(*rest, " \t");
+    char *quote = *column == '"' ? strchr(++column, '"') : NULL;
+    char *end = strchr(quote ? quote : column, separator);
+    end = end ? end : column + strlen(column);
     *rest = end + (*end != '\0');
+    end = quote ? quote : end;
     while (end > column && end[-1] == ' ')
         end--;
     *end = '\0';
     return column;
 }
 
+/* The separator, if the line is the header; else 0. */
+static char header_separator(const char *line)
+{
+    enum { NAME_LENGTH = sizeof "caller" - 1 };
+    line += strspn(line, " \t\"");
+    if (strncasecmp(line, "caller", NAME_LENGTH) != 0)
+        return 0;
+    line += NAME_LENGTH + (line[NAME_LENGTH] == '"');
+    size_t gap = strspn(line, " \t,;\"");
+    return (char)(gap > 0 && strncasecmp(line + gap, "callee", NAME_LENGTH) == 0 ? *line : 0);
+}
+
+static bool has_header(const char *text)
+{
+    for (; text; text = strchr(text, '\n'))
+        if (header_separator(text += *text == '\n'))
+            return true;
+    return false;
+}
+
+static bool is_pseudo_function(const struct image *image, const char *name)
+{
+    for (uint32_t i = image->unknown; i < image->function_count; i++)
+        if (strcmp(name, image_name(image, i)) == 0)
+            return true;
+    return false;
+}
+
+static struct error *read_line(struct reader *reader, char *line, char separator)
+{
+    /* Names may hold spaces, so those separate only where nothing else does. */
+    if (separator == ' ' || !strchr(line, separator))
+        separator = strchr(line, '\t') ? '\t' : ' ';
+    const char *caller = take_column(&line, separator), *callee = take_column(&line, separator);
+    take_column(&line, separator);
+    const char *kind = take_column(&line, separator);
+    if (*callee == '\0')
+        return stale(reader, "the line has one column, not a caller and a callee");
+    if (is_pseudo_function(reader->graph->image, caller) ||
+        is_pseudo_function(reader->graph->image, callee))
+        return NULL;
+    return add_line(reader, caller, callee, strcmp(kind, "call") == 0 || strcmp(kind, "tail") == 0);
+}
+
+/* What stands above a header is no call, so a whole report will do. */
 static struct error *read_lines(struct reader *reader, char *text)
 {
     struct error *error = NULL;
+    char separator = has_header(text) ? 0 : '\t';
     for (char *line; !error && (line = text_take_line(&text));) {
         reader->line++;
-        if (*line == '\0' || *line == '#')
-            continue;
-        const char *separators = strchr(line, '\t') ? "\t" : " ";
-        char *caller = take_column(&line, separators), *callee = take_column(&line, separators);
-        take_column(&line, separators);
-        const char *kind = take_column(&line, separators);
-        bool is_header = strcasecmp(caller, "caller") == 0 && strcasecmp(callee, "callee") == 0;
-        if (*callee == '\0')
-            error = stale(reader, "the line has one column, not a caller and a callee");
-        else if (!is_header && *caller != '<' && *callee != '<')
-            error = add_line(reader, caller, callee,
-                             strcmp(kind, "call") == 0 || strcmp(kind, "tail") == 0);
+        if (header_separator(line))
+            separator = header_separator(line);
+        else if (separator && *line != '#' && line[strspn(line, ",;")] != '\0')
+            error = read_line(reader, line, separator);
     }
     return error;
 }
@@ -218,6 +288,7 @@ struct error *add_listed_calls(struct call_graph *graph, const char *path)
     struct reader reader = {
         .graph = graph, .path = path, .is_listed = NEW_ZEROED(bool, graph->pointer_calls.count)};
     index_names(&reader);
+    known_calls_init(&reader.known, graph);
     error = read_lines(&reader, text);
     for (size_t i = 0; i < graph->pointer_calls.count; i++)
         graph->pointer_calls.items[i].is_settled |= reader.is_listed[i];
@@ -225,6 +296,7 @@ struct error *add_listed_calls(struct call_graph *graph, const char *path)
     if (!error && graph->work_left == 0)
         error = error_create("%s: too many targets for the image's calls through pointers", path);
 
+    known_calls_deinit(&reader.known);
     free(reader.names.items);
     index_table_deinit(&reader.by_name);
     free(reader.callers.items);
@@ -237,15 +309,20 @@ struct error *add_listed_calls(struct call_graph *graph, const char *path)
 void add_seen_calls(struct call_graph *graph, const struct call_pair *seen, size_t count,
                     struct stack_usage *usage)
 {
+    if (count == 0)
+        return;
+    struct known_calls known;
+    known_calls_init(&known, graph);
     for (size_t i = 0; i < count; i++) {
         struct call_pair pair = seen[i];
         uint32_t first = graph->first_pointer_call[pair.caller],
                  end = graph->first_pointer_call[pair.caller + 1];
-        if (first == end || pair.callee >= graph->image->unknown || is_only_direct(graph, pair))
+        if (first == end || pair.callee >= graph->image->unknown ||
+            is_only_direct(graph, &known, pair))
             continue;
         bool added = add_to_open_calls(graph, pair, NO_INDEX, NULL);
         /* A list that lacks a call that was made settles nothing. */
-        if (!added && !has_call(graph, pair) && graph->is_taken[pair.callee]) {
+        if (!added && !is_known(&known, pair) && graph->is_taken[pair.callee]) {
             for (uint32_t j = first; j < end; j++)
                 graph->pointer_calls.items[j].is_settled = false;
             added = add_to_open_calls(graph, pair, NO_INDEX, NULL);
@@ -253,5 +330,6 @@ void add_seen_calls(struct call_graph *graph, const struct call_pair *seen, size
         if (added)
             *ARRAY_PUSH(&usage->seen) = pair;
     }
+    known_calls_deinit(&known);
     call_graph_index(graph);
 }

@@ -54,6 +54,7 @@ static void find_main_stack(const struct image *image, uint64_t top, struct stac
         {"STACK$$Base", "STACK$$Limit"},
         {"Image$$ARM_LIB_STACK$$ZI$$Base", "Image$$ARM_LIB_STACK$$ZI$$Limit"},
         {"__alt_stack_limit", "__alt_stack_pointer"},
+        {"__alt_stack_base", "__alt_stack_pointer"},
         {"_stack_end", "_stack_start"},
         {"_sstack", "_estack"},
         {"__stack_start__", "__stack_end__"},

@@ -74,6 +74,11 @@ static bool is_own(const struct function_code *code, uint64_t address)
     return image_function_at(code->callees->image, address) == code->function;
 }
 
+static bool is_hook(const struct function_code *code, uint32_t function)
+{
+    return function != NO_INDEX && code->callees->image->functions[function].flags & FUNCTION_HOOK;
+}
+
 static void depart_within(const struct function_code *code, uint64_t address, struct step *step)
 {
     step->target = position_at(code, address);
@@ -100,7 +105,7 @@ static bool run_callee(const struct function_code *code, const struct position *
         return false;
     bool is_call = instruction->control == CONTROL_CALL;
     bool is_helper = callee_of(code->callees, position->callee).is_frame_helper;
-    bool has_own_convention = image->functions[position->callee].flags & FUNCTION_HOOK ||
+    bool has_own_convention = is_hook(code, position->callee) ||
                               (instruction->link != map->link && instruction->link != NO_REGISTER);
     if (!is_helper && !(is_call && has_own_convention))
         return false;
@@ -122,11 +127,13 @@ static bool run_callee(const struct function_code *code, const struct position *
                       : reads_table ? DEPARTS_BY_SWITCH
                                     : DEPARTS_BY_RETURN;
     state_release(&code->machine, &state, pushed);
-    /* The state does not record a second copy of a register on the stack. */
-    for (uint64_t rest = map->preserved; rest; rest &= rest - 1)
-        if (state_get(&state, __builtin_ctzll(rest)).kind == VALUE_STACKED)
-            state_set(&state, __builtin_ctzll(rest),
-                      state_get(&step->state, __builtin_ctzll(rest)));
+    /* The state has no room for a second copy of a register, on the stack or in another window. */
+    for (uint64_t rest = map->preserved; rest; rest &= rest - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(rest);
+        enum value_kind kind = state_get(&state, number).kind;
+        if (kind == VALUE_STACKED || kind == VALUE_UNKNOWN)
+            state_set(&state, number, state_get(&step->state, number));
+    }
     step->state = state;
     step->destination = run.destination;
     step->runs_helper = is_helper;
@@ -164,12 +171,13 @@ static bool take_call(const struct function_code *code, const struct position *p
     const struct machine *machine = &code->machine;
     const struct instruction *instruction = &position->instruction;
     uint64_t back = instruction_end(instruction);
+    struct value old_link = state_get(&step->state, machine->map->link);
     if (instruction->link != NO_REGISTER)
         state_set(&step->state, instruction->link,
                   (struct value){back >> machine->isa->code_pointer_shift, VALUE_CONSTANT});
 
     /* A way to read the program counter, a far jump, or a local subroutine. */
-    if (!instruction->is_indirect && instruction->target != machine->code.start &&
+    if (!instruction->is_indirect && position->callee != code->function &&
         is_own(code, instruction->target)) {
         *after = step->state;
         after->registers.known &= ~execution->clobbered;
@@ -185,6 +193,10 @@ static bool take_call(const struct function_code *code, const struct position *p
     if (!run_callee(code, position, step)) {
         step->state.registers.known &= ~execution->clobbered;
         state_release(machine, &step->state, callee.popped_bytes + execution->popped_bytes);
+        if (is_hook(code, position->callee) && machine->map->hook_popped_bytes) {
+            state_release(machine, &step->state, machine->map->hook_popped_bytes);
+            state_set(&step->state, machine->map->link, old_link);
+        }
     }
     *after = step->state;
     return callee.may_return || step->runs_helper;
@@ -281,7 +293,8 @@ void path_step(const struct function_code *code, struct path *path, struct step 
     uint32_t next = run_delay_slot(code, path, step);
     step->depth = step->deepest = state_depth(&code->machine, &path->state);
 
-    if (execution.changes_registers || instruction->control != CONTROL_NONE)
+    if ((execution.changes_registers && !is_all_zeros(instruction)) ||
+        instruction->control != CONTROL_NONE)
         path->last_call = NO_INDEX;
     if (control_transfers(instruction->control)) {
         transfer(code, path, &execution, step);

@@ -2,6 +2,7 @@
 #ifndef NIOS_GPROF_FRAMES_PATH_H
 #define NIOS_GPROF_FRAMES_PATH_H
 
+#include "nios-gprof/base/bytes.h"
 #include "src/program/frames/callees.h"
 
 /* An instruction of the function, and what the paths through it have shown. */
@@ -18,6 +19,12 @@ struct position {
     bool is_no_call;    /* listed as a jump through a pointer, but it returns or stays within */
     bool runs_helper;   /* a call or jump to a frame helper, whose effect is part of the path */
 };
+
+/* Linkers fill gaps with these. */
+static inline bool is_all_zeros(const struct instruction *instruction)
+{
+    return load_uint(instruction->bytes, MIN(instruction->size, 8), false) == 0;
+}
 
 struct function_code {
     struct callees *callees;

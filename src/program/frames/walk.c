@@ -2,8 +2,6 @@
    switch or as landing pads, and takes the state of the switch or call that its depth fits. */
 #include "src/program/frames/walk.h"
 
-#include "nios-gprof/base/bytes.h"
-
 enum {
     /* Far above what real code needs, these keep the work linear in the function's size. */
     FREE_STEPS = 4096,
@@ -105,7 +103,8 @@ static void note_return(struct walk *walk, const struct step *step, uint32_t at)
         return;
     walk->link = (unsigned)step->destination.number;
     /* Its callers would be deeper than they seem. */
-    if (has_fixed_stack(walk, &step->state) &&
+    if (!callee_of(walk->code.callees, walk->code.function).is_frame_helper &&
+        has_fixed_stack(walk, &step->state) &&
         state_depth(machine, &step->state) > machine->map->pushed_bytes)
         note_first(walk, &walk->frame.undecoded_at, at);
 }
@@ -305,8 +304,7 @@ static struct origin find_origin(struct walk *walk, uint32_t at, const int64_t *
 
 static bool does_nothing(const struct walk *walk, const struct instruction *instruction)
 {
-    if (instruction->control == CONTROL_BREAKPOINT ||
-        load_uint(instruction->bytes, MIN(instruction->size, 8), false) == 0)
+    if (instruction->control == CONTROL_BREAKPOINT || is_all_zeros(instruction))
         return true;
     struct machine_state state;
     state_enter(&walk->code.machine, &state);
@@ -339,6 +337,8 @@ static void start_unreached(struct walk *walk, uint32_t at)
     struct step step;
     bool is_sure =
         origin.at != NO_INDEX && !origin.is_ambiguous && frame_walk_path_to(walk, origin.at, &path);
+    for (uint32_t i = origin.at; is_sure && walk->code.positions.items[i].join == NO_INDEX; i--)
+        walk->steps_left--;
     if (is_sure) {
         path_step(&walk->code, &path, &step);
     } else {

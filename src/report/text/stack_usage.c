@@ -84,22 +84,28 @@ static void write_roots(struct listing *listing)
                       callbacks - CALLBACKS_SHOWN);
 }
 
-static void write_verdict(const struct listing *listing, const struct stack_root *root)
+static char *verdict_on(const struct stack_root *root)
 {
     struct stack_figure one = root->with_one_interrupt, all = root->with_all_interrupts;
     uint64_t room = root->reserved_bytes;
-    char *source = text_printable(root->reserved_by);
-    char *verdict =
-        one.bytes > room   ? text_format("may overflow by %" PRIu64 " bytes%s", one.bytes - room,
-                                       one.bounded ? "" : " or more")
-        : all.bytes > room ? text_copy("may overflow if interrupts nest")
-        : !all.bounded
-            ? text_format("has no bound; the minimum leaves %" PRIu64 " bytes", room - all.bytes)
-            : text_format("fits, with %" PRIu64 " bytes to spare", room - all.bytes);
+    if (one.bytes > room)
+        return text_format("may overflow by %" PRIu64 "%s", one.bytes - room,
+                           one.bounded ? "" : " or more");
+    if (all.bytes > room)
+        return text_copy("may overflow if interrupts nest");
+    if (!all.bounded)
+        return text_format("has no bound; the minimum leaves %" PRIu64, room - all.bytes);
+    return text_format("fits, with %" PRIu64 " to spare", room - all.bytes);
+}
+
+static void write_verdict(const struct listing *listing, const struct stack_root *root)
+{
+    char *source = text_printable(root->reserved_by), *verdict = verdict_on(root);
     put_paragraph(listing->output, listing->context->options,
-                  one.bytes > room ? INK_HOT : INK_PLAIN,
-                  "%s %s, of the %" PRIu64 " that %s gives it.",
-                  image_name(listing->image, root->function), verdict, room, source);
+                  root->with_one_interrupt.bytes > root->reserved_bytes ? INK_HOT : INK_PLAIN,
+                  "%s has %" PRIu64 " bytes, by %s, and %s.",
+                  image_name(listing->image, root->function), root->reserved_bytes, source,
+                  verdict);
     free(verdict);
     free(source);
 }
