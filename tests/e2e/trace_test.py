@@ -34,6 +34,7 @@ STACKS_OF_LEAF = {
     "[task green_task] green_task",
     *(f"[task {name}_task] {name}_task delay" for name in ("blue", "red", "green")),
 }
+LAP, RETURN, ONE, TWO, SWITCH, TICK = [0x1000, 0x1004], 0x1008, 0x1010, 0x1018, 0x1020, 0x1024
 START_UP = {"_start", "reset", "main", "vectors"}
 
 
@@ -205,24 +206,32 @@ class Traces(harness.TestCase):
             stacks = self.folded("cortex-m3", listed, "--input=trace", "--force")
             self.assertEqual(sum(stacks.values()), len(broken))
 
-    def test_tasks_in_one_loop_are_told_apart_or_left_incomplete(self):
-        nop, mret, ret, call = 0x13, 0x30200073, 0x8067, {0x1010: 0xFF1FF0EF, 0x1018: 0xFE9FF0EF}
-        again, forever = 0xFE051EE3, 0xFFDFF06F  # bnez a0, .-4 and j .-4
+    def shared_loop(self, run):
+        """Where the tasks `one` and `two` spent their time in `work`, which both call for ever."""
+        nop, again, ret, forever, mret = 0x13, 0xFE051EE3, 0x8067, 0xFFDFF06F, 0x30200073
         elf = harness.Elf(harness.EM_RISCV)
-        for name, words in dict(work=[nop, again, ret, nop], one=[call[0x1010], forever],
-                                two=[call[0x1018], forever], tick=[mret]).items():
+        for name, words in dict(work=[nop, again, ret, nop], one=[0xFF1FF0EF, forever],
+                                two=[0xFE9FF0EF, forever], switch=[mret], tick=[mret]).items():
             elf.function(name, b"".join(word.to_bytes(4, "little") for word in words))
-        lap, tick = [0x1000, 0x1004], [0x1020]
-        run = [*tick, 0x1010, *lap, *tick, 0x1018, *2 * lap, *tick,  # both begin
-               *3 * lap, 0x1008, 0x1014, 0x1010, *lap, *tick,  # a return shows that this was one
-               *5 * lap, *tick,  # nothing shows whose this was
-               *7 * lap, 0x1008, 0x101C]
         listed = self.write("run.txt", "".join(f"{address:#x}\n" for address in run))
         folded = self.run_program("--input=trace", "--export=folded", self.write("two.elf", elf),
                                   listed).stdout.splitlines()
-        self.assertEqual(sorted(line for line in folded if "work" in line), [
-            "[task <unknown>];<incomplete>;work 10", "[task one];one;work 11",
-            "[task two];two;work 19"])
+        return sorted(line for line in folded if "work" in line)
+
+    def test_tasks_in_one_loop_are_told_apart_or_left_incomplete(self):
+        self.assertEqual(self.shared_loop([
+            SWITCH, ONE, *LAP, SWITCH, TWO, *2 * LAP, SWITCH,
+            *3 * LAP, RETURN, ONE + 4, ONE, *LAP, SWITCH,  # the return shows that this was one
+            *5 * LAP, SWITCH,  # nothing shows whose this was
+            *7 * LAP, RETURN, TWO + 4,
+        ]), ["[task <unknown>];<incomplete>;work 10", "[task one];one;work 11",
+             "[task two];two;work 19"])
+
+    def test_an_interrupt_that_never_switched_is_taken_not_to(self):
+        self.assertEqual(self.shared_loop([
+            SWITCH, ONE, *LAP, TICK, *LAP, SWITCH, TWO, *LAP, TICK, *2 * LAP, TICK, *3 * LAP,
+            SWITCH, *4 * LAP, TICK, *5 * LAP, RETURN, ONE + 4,
+        ]), ["[task one];one;work 23", "[task two];two;work 12"])
 
     def test_a_load_offset(self):
         run = [(address + 0x4000, 0, 0) for address, _, _ in traces.executed("cortex-m3")]

@@ -26,6 +26,11 @@ void reset(void) { probe(), probe(), REG(0xe000ed0c) = 0x05fa0004; for (;;) {} }
 __attribute__((section(".vectors"), used)) void *const vectors[16] = {
     (void *)0x20100000, reset, skip, skip};
 """
+SIGNALLED = """
+#include <signal.h>
+void on_signal(int number) { burn(number); BARRIER; }
+int main(void) { signal(SIGUSR1, on_signal), raise(SIGUSR1), paths_round(), raise(SIGUSR1); }
+"""
 THROWING = """
 volatile int sink;
 struct Guard { __attribute__((noipa)) ~Guard() { sink = 0; } };
@@ -146,6 +151,23 @@ class Traces(harness.TestCase):
         self.emulate("qemu-x86_64", *LOG, "./throw")
         self.assertEqual(sorted(re.findall(r";main;(.*);Guard::~Guard", self.folded("throw"))),
                          ["dive", "dive;dive", "dive;dive;dive"])
+
+    def test_signals_and_shared_libraries(self):
+        program = shortened(paths_program.Program(2), 12)
+        source = self.write("paths.c", program.source + SIGNALLED)
+        for system, emulator in {"arm-linux-gnueabihf": "qemu-arm",
+                                 "riscv64-linux-gnu": "qemu-riscv64"}.items():
+            paths.need(f"{system}-gcc", emulator)
+            for linking in ("-static", "-pie"):
+                subprocess.run([f"{system}-gcc", "-O2", "-g", *paths.AS_WRITTEN.split(), linking,
+                                source, "-o", self.folder / "paths"], check=True)
+                self.emulate(emulator, "-L", f"/usr/{system}", *LOG, "./paths")
+                arcs = self.arcs("paths", "trace.log")
+                self.assertEqual({pair: arcs.get(pair) for pair in program.calls},
+                                 dict(program.calls))
+                self.assertEqual(arcs["on_signal", "burn"], 2)
+                if linking == "-static":  # else the library seems to call the handler
+                    self.assertEqual(arcs["<interrupt>", "on_signal"], 2)
 
     def test_a_fault_ends_its_block_early(self):
         target = paths.TARGETS["cortexm-O2"]

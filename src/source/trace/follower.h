@@ -12,11 +12,11 @@ static inline void follower_run_block(struct follower *follower, uint32_t block)
 {
     struct step *steps = follower->trace->steps.all.items, *last = &steps[follower->step];
     unsigned way = last->followers[1].block == block;
-    follower->route = (follower->route + block) * 0x9e3779b1U;
     if (last->followers[way].block == block)
         steps[follower->step = last->followers[way].step].count++;
     else
         follower_work_out(follower, block);
+    follower->route = (follower->route + block + 1) * 0x9e3779b1U;
 }
 
 /* `opcode_bytes` is 0 if the trace shows none. */

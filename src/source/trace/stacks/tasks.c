@@ -35,7 +35,7 @@ static const struct candidate *candidate_of(const struct thread *thread, uint32_
 /* Counts the blocks for the likely task if there is one, and else for none. */
 static void stop_looking(struct tasks *tasks, struct thread *thread)
 {
-    if (thread->uncounted.count == 0 || !thread->candidates.items)
+    if (thread->uncounted.count == 0 || thread->candidates.count == 0)
         return;
     const struct candidate *likely = thread_is_decided(thread) ? thread->candidates.items
                                      : thread->is_presumed
@@ -338,26 +338,29 @@ void tasks_resume(struct tasks *tasks, struct thread *thread, uint32_t next, uin
     decide_if_clear(tasks, thread);
 }
 
-void tasks_leave(struct tasks *tasks, struct thread *thread, uint32_t next)
+/* What a thread of one known task shows by going to `next`. True if that settles where it is. */
+static bool learn_from_leaving(struct tasks *tasks, struct thread *thread, uint32_t next)
 {
     struct shadow *shadow = tasks->steps->shadow;
-    struct candidate *only = thread->candidates.count == 1 ? thread->candidates.items : NULL;
-    if (only && !tasks_can_resume(tasks, next) &&
-        shadow_return_from_orphan(shadow, &only->now, next))
-        return;
-    uint32_t task = only ? only->task : NO_INDEX;
+    struct candidate *running = thread->candidates.items;
     bool is_awaited = tasks_can_resume(tasks, next);
-    if (only && is_awaited &&
-        shadow_base(shadow, only->now.activation)->kind == ACTIVATION_ORPHAN) {
-        tasks_end(tasks, thread); /* it was that task all along */
-    } else if (only && thread->has_resumed && tasks->began_in_mid_run) {
-        /* The last interrupt may have switched to a task that waited unseen at the same place. */
-        park_at(tasks, task, thread->resumed);
-    } else if (only && !is_awaited) {
-        park_tasks_above(tasks, only, next);
-    }
-    thread->has_resumed = false;
-    find_thread(tasks, thread, next);
+    if (!is_awaited && shadow_return_from_orphan(shadow, &running->now, next))
+        return true;
     shadow->has_tasks |= is_awaited && tasks->began_in_mid_run;
+    if (is_awaited && shadow_base(shadow, running->now.activation)->kind == ACTIVATION_ORPHAN)
+        tasks_end(tasks, thread); /* it was that task all along */
+    else if (thread->has_resumed && tasks->began_in_mid_run)
+        park_at(tasks, running->task, thread->resumed); /* an unseen task may have resumed there */
+    else if (!is_awaited)
+        park_tasks_above(tasks, running, next);
+    thread->has_resumed = false;
+    return false;
+}
+
+void tasks_leave(struct tasks *tasks, struct thread *thread, uint32_t next)
+{
+    if (thread->candidates.count == 1 && learn_from_leaving(tasks, thread, next))
+        return;
+    find_thread(tasks, thread, next);
     decide_if_clear(tasks, thread);
 }
