@@ -193,7 +193,8 @@ static void grow_all(struct branches *branches, const struct call_tree *tree,
         branches->is_cut = steps_taken > most_steps;
         if (!branches->is_cut)
             grow(&growth, &bud, &steps);
-        steps_taken += bud.steps.count + steps.count;
+        steps_taken += bud.steps.count + steps.count +
+                       (bud.branch.cycle ? graph_member_count(graph, bud.branch.cycle - 1) : 0);
         *ARRAY_PUSH(&branches->list) = bud.branch;
         if (!skips_idle || bud.branch.busy > 0)
             add_buds(&growth, &bud, &steps);
