@@ -167,6 +167,19 @@ class Idle(BaselineTest):
         self.assertEqual(list(rows), ["<total>"])
         self.assertIn("CPU load was 60.0%, and is 30.0%", self.text)
 
+    def test_what_only_idles_now_did_so_in_a_baseline_that_does_not_say(self):
+        calls = {("main", "work"): 1, ("main", "wait"): 1, ("wait", "poll"): 1}
+        self.save(*self.profile({"work": 100, "poll": 900}, calls))
+        rows = self.compare("--idle=wait", *self.profile({"work": 200, "poll": 800}, calls))
+        self.assertEqual(rows["<total>"][:2], ["1.00", "2.00"])
+
+    def test_idle_below_recursion_and_the_profiler_change_no_total(self):
+        stacks = {"task a;f;f;work": 100, "task a;f;f;arch_cpu_idle": 10, "task b;g": 100,
+                  "task b;g;mcount": 500}
+        self.save(*self.stacks(stacks))
+        self.compare(*self.stacks({**stacks, "task a;f;f;arch_cpu_idle": 90}))
+        self.assertNotRegex(self.text, "Totals|Tasks")
+
     def test_work_that_leaves_the_idle_task_is_growth(self):
         self.save(*self.stacks({"task a;run": 500, "task IDLE;rest;copy": 500}))
         after = self.stacks({"task a;run": 500, "task a;run;copy": 500})
@@ -193,6 +206,10 @@ class Stacks(BaselineTest):
         self.save(*self.stacks({"main;main;work": 1000}))
         self.compare("--fail-above=1", *self.stacks({"main;main;wrap;work": 1000}))
         self.assertEqual(self.section("Totals")["wrap"][3:], ["new", "grew"])
+
+    def test_a_part_counts_once_in_its_function_s_total(self):
+        self.save(*self.stacks({"main;f;work": 1000}))
+        self.compare("--fail-above=1", *self.stacks({"main;f;f.part.0;work": 1000}))
 
     def test_one_instruction_shows_in_a_trace(self):
         def trace(count):
@@ -226,6 +243,17 @@ class Image(BaselineTest):
         self.assertIn("without --stack-usage",
                       self.refusal("--baseline=old.json", "-o", "new.json", "--stack-usage",
                                    self.thumb()))
+
+    def test_interrupts_count_toward_a_stack(self):
+        image = harness.TESTDATA / "traces" / "cortex-m3.elf"
+        export = self.json("--stack-usage", image)
+        entry = export["stack_roots"][0]
+        entry["with_all_interrupts"]["bytes"] -= 4
+        self.write("old.json", json.dumps(export))
+        self.compare("--stack-usage", "--fail-above=0", image, status=2)
+        self.assertEqual([(name.split(" (")[0], row[2]) for name, row in
+                          self.section("Stack, in").items()],
+                         [(f"{entry['name']} + interrupts", "+4")])
 
     def test_the_stack_and_its_bound(self):
         self.save("--stack-usage", self.thumb())

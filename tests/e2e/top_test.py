@@ -3,7 +3,9 @@ import fcntl
 import os
 import pty
 import re
+import select
 import struct
+import subprocess
 import termios
 import textwrap
 
@@ -20,11 +22,15 @@ class ReportTest(MeasuredTest):
     def assert_report(self, arguments, expected):
         self.assertEqual(self.run_program(*arguments).stdout, textwrap.dedent(expected)[1:])
 
-    def on_terminal(self, columns, *arguments, **environment):
+    def terminal(self, columns):
         master, slave = pty.openpty()
         self.addCleanup(os.close, master)
         self.addCleanup(os.close, slave)
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+        return master, slave
+
+    def on_terminal(self, columns, *arguments, **environment):
+        master, slave = self.terminal(columns)
         self.run_program(*arguments, stdout=slave,
                          env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment})
         os.write(slave, b"\0")
@@ -136,6 +142,10 @@ class Top(ReportTest):
         self.assertEqual([(row.split()[0], row.split()[-1]) for row in self.lines("--by=file")[3:]],
                          [("70.0%", "hal/uart.c"), ("20.0%", "hal/io.h"), ("10.0%", "app/main.c")])
         self.assertIn(" /src/hal/io.h", self.lines("--by=file", "-L")[4])
+
+    def test_lines_need_debug_information(self):
+        self.assertIn("with -g", self.run_program("--by=line", *self.sample()).stderr)
+        self.assertNotIn("with -g", self.run_program("--by=line", *self.inlined()).stderr)
 
     def test_by_task_and_one_task(self):
         inputs = self.stacks(TASKS)
@@ -269,6 +279,16 @@ class Tree(ReportTest):
                 self.assertEqual([re.search("[hlm][ea-i].*", line)[0]
                                   for line in self.lines(option, *inputs)[1:]], names)
 
+    def test_an_estimate_shares_calls_and_a_cycle_among_callers(self):
+        calls = {("a", "mid"): 3, ("b", "mid"): 1, ("mid", "x"): 8, ("x", "y"): 2, ("y", "x"): 1,
+                 ("mid", "leaf"): 40}
+        inputs = self.profile({"a": 0, "x": 40, "y": 20, "leaf": 40}, calls)
+        self.assertEqual([line.split() for line in self.lines("--tree=b", *inputs)[3:]], [
+            ["15.0%", "150", "ms", "├", "<cycle", "1>"],
+            ["10.0%", "10.0%", "100", "ms", "│", "├", "x"],
+            ["5.0%", "5.0%", "50.0", "ms", "│", "└", "y"],
+            ["10.0%", "10.0%", "100", "ms", "~10", "└", "leaf"]])
+
     def test_a_function_without_time_has_its_callers(self):
         inputs = self.profile({"main": 9}, {("main", "rare"): 2, ("other", "rare"): 7}, ["never"])
         self.assertEqual([line.split() for line in self.lines("--callers=rare", *inputs)[1:]],
@@ -283,6 +303,10 @@ class Tree(ReportTest):
                          ["50.5%", "45.0%", "4.5%", "1.0%"])
         self.assertEqual([line.split()[0] for line in self.lines("--callers=light", *inputs)[1:4]],
                          ["1.0%", "1.0%", "0.5%"])
+        cycle = {("b20", "x"): 1, ("x", "y"): 1, ("y", "x"): 1, ("a20", "x"): 3}
+        looped = self.profile({"x": 60, "y": 40}, {**calls, **cycle}, name="b")
+        self.assertEqual([line.split()[:2] for line in self.lines("--tree=b20", *looped)[3:]],
+                         [["15.0%", "15.0%"], ["10.0%", "10.0%"]])
         self.assertIn("too many paths",
                       self.run_program("--callers=light", "--threshold=0", *inputs).stderr)
 
@@ -305,6 +329,20 @@ class Tree(ReportTest):
 
 
 class Display(ReportTest):
+    def test_a_live_screen_fits_the_terminal(self):
+        image, _ = self.profile({f"f{number}": 1 for number in range(40)})
+        master, slave = self.terminal(80)
+        with subprocess.Popen([harness.PROGRAM, "--top=99", "--input=samples", image, "-"],
+                              cwd=self.folder, stdin=subprocess.PIPE, stdout=slave, bufsize=0,
+                              env={**os.environ, "TERM": "xterm"}) as run:
+            screen = b""
+            while b"\033[J" not in screen and run.poll() is None:
+                run.stdin.write(b"".join(b"0x%x\n" % (0x1000 + 16 * n) for n in range(40)))
+                if select.select([master], [], [], 0.05)[0]:
+                    screen += os.read(master, 4096)
+            run.kill()
+        self.assertEqual(screen.split(b"\033[J")[0].count(b"\n") + 1, 24)
+
     def test_names_are_short_and_differ(self):
         inputs = self.profile({"_ZN3hal4UartILi1EcE5writeEPKcj": 3, "_ZN3hal3Spi4sendEi": 1,
                                "_ZN3hal4UartILi2EcE5writeEPKcj": 2})
@@ -320,6 +358,9 @@ class Display(ReportTest):
         program.install(self)
         self.assertEqual([line.split("ms  ")[1] for line in self.lines("--top")[3:]],
                          ["init (a.c)", "init (b.c)"])
+        program.function("init", "b.c", binding="local").sample("init", 1).install(self)
+        self.assertEqual([line.split("ms  ")[1] for line in self.lines("--top")[4:]],
+                         ["init (b.c) @0x1020", "init (b.c) @0x1040"])
 
     def test_names_stay_text(self):
         report = self.run_program("--top", "--tree", *self.awkward()).stdout

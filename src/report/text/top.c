@@ -14,7 +14,7 @@ struct top {
     struct function_table functions;
     struct call_tree tree;
     struct load load;
-    bool has_estimate, has_split; /* among the rows */
+    bool has_estimate, has_split, has_source; /* among the rows */
 };
 
 struct top_row {
@@ -214,6 +214,7 @@ static void add_row(struct table *table, struct top *top, const struct top_row *
     bool has_totals = costs_know_callers(top->costs) || top->options->by != BY_FUNCTION;
     top->has_estimate |= is_estimate && costs_know_callers(top->costs);
     top->has_split |= frame->split;
+    top->has_source |= frame->line > 0 || (frame->kind == FRAME_FILE && frame->file);
 
     add_busy(table, top, busy_ticks(frame->self, frame->idle));
     table_add_percent(table, self_mark, percent(top, frame->self));
@@ -317,6 +318,9 @@ static struct error *write_top(struct report_context *context, struct output *ou
             put_contexts(output, &top, MIN(MOST_CONTEXTS, rows_left(&top, output, start) / 3));
         put_rows(output, &top, MIN(options->top_rows, rows_left(&top, output, start)));
     }
+    if ((options->by == BY_LINE || options->by == BY_FILE) && !top.has_source &&
+        context->graph->total > 0)
+        notice_add(context->notices, "the hottest code has no source lines; build it with -g");
     if (!options->brief && !options->is_live)
         put_legend(output, &top);
 
