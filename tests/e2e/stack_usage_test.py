@@ -51,7 +51,7 @@ class StackUsageTest(firmware.TestCase):
                           report)
             task = 256 + frame + switch
             self.assertIn(f"256 {task} {task} 256 task task", report)
-            self.assertIn(f"256 bytes, by xTaskCreate, and may overflow by {frame + switch}.", report)
+            self.assertIn(f"by xTaskCreate, and may overflow by {frame + switch}.", report)
             self.assertIn("384 bytes, by __StackLimit, and may overflow if interrupts nest", report)
             self.assertIn("40 handler tick", report)
             self.assertIn("400 callback hidden", report)

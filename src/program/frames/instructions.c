@@ -75,7 +75,7 @@ bool instruction_at(struct instruction_index *index, uint64_t address,
     if (extent != NO_INDEX)
         list = instructions_of_extent(index, extent);
     size_t at = LOWER_BOUND(list.items, list.count, address, address);
-    if (at == list.count || list.items[at].address != address) {
+    if (at >= list.count || list.items[at].address != address) {
         list = instructions_between(index, address, address + LONGEST_INSTRUCTION);
         at = 0;
     }

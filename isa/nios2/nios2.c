@@ -1,166 +1,9 @@
 /* Nios II: R1, and R2 with its 16-bit CDX instructions. */
-#include "isa/tracker.h"
+#include "isa/nios2/opcodes.h"
 
 #include <elf.h>
-#include <inttypes.h>
 
 enum { FLAG_R2 = 1 };
-enum { ZERO = 0, GP = 26, SP = 27, FP = 28, EA = 29, RA = 31 };
-
-enum effect {
-    NOTHING,
-    WRITES_B,
-    WRITES_C,
-    ADDI,
-    ORI,
-    ORHI,
-    LDW,
-    STW,
-    ADD,
-    SUB,
-    AND,
-    TRAP,
-    BREAK,
-    NEXTPC,
-    CALL,
-    JMPI,
-    BR,
-    BRANCH,
-    CALLR,
-    JMP,
-    RETURN,
-    EXCEPTION_RETURN,
-};
-
-/* In `operands`, a capital letter stands for a field: see print_field. */
-struct opcode {
-    const char *mnemonic, *operands;
-    enum effect effect;
-};
-
-struct fields {
-    unsigned a, b, c;
-    uint32_t immediate;
-};
-
-enum { R1_CUSTOM = 0x32, R1_EXTENDED = 0x3a };
-
-static const struct opcode r1_opcodes[64] = {
-    [0x00] = {"call", "J", CALL},
-    [0x01] = {"jmpi", "J", JMPI},
-    [0x03] = {"ldbu", "B,S(A)", WRITES_B},
-    [0x04] = {"addi", "B,A,S", ADDI},
-    [0x05] = {"stb", "B,S(A)", NOTHING},
-    [0x06] = {"br", "T", BR},
-    [0x07] = {"ldb", "B,S(A)", WRITES_B},
-    [0x08] = {"cmpgei", "B,A,S", WRITES_B},
-    [0x0b] = {"ldhu", "B,S(A)", WRITES_B},
-    [0x0c] = {"andi", "B,A,U", WRITES_B},
-    [0x0d] = {"sth", "B,S(A)", NOTHING},
-    [0x0e] = {"bge", "A,B,T", BRANCH},
-    [0x0f] = {"ldh", "B,S(A)", WRITES_B},
-    [0x10] = {"cmplti", "B,A,S", WRITES_B},
-    [0x13] = {"initda", "S(A)", NOTHING},
-    [0x14] = {"ori", "B,A,U", ORI},
-    [0x15] = {"stw", "B,S(A)", STW},
-    [0x16] = {"blt", "A,B,T", BRANCH},
-    [0x17] = {"ldw", "B,S(A)", LDW},
-    [0x18] = {"cmpnei", "B,A,S", WRITES_B},
-    [0x1b] = {"flushda", "S(A)", NOTHING},
-    [0x1c] = {"xori", "B,A,U", WRITES_B},
-    [0x1e] = {"bne", "A,B,T", BRANCH},
-    [0x20] = {"cmpeqi", "B,A,S", WRITES_B},
-    [0x23] = {"ldbuio", "B,S(A)", WRITES_B},
-    [0x24] = {"muli", "B,A,S", WRITES_B},
-    [0x25] = {"stbio", "B,S(A)", NOTHING},
-    [0x26] = {"beq", "A,B,T", BRANCH},
-    [0x27] = {"ldbio", "B,S(A)", WRITES_B},
-    [0x28] = {"cmpgeui", "B,A,U", WRITES_B},
-    [0x2b] = {"ldhuio", "B,S(A)", WRITES_B},
-    [0x2c] = {"andhi", "B,A,U", WRITES_B},
-    [0x2d] = {"sthio", "B,S(A)", NOTHING},
-    [0x2e] = {"bgeu", "A,B,T", BRANCH},
-    [0x2f] = {"ldhio", "B,S(A)", WRITES_B},
-    [0x30] = {"cmpltui", "B,A,U", WRITES_B},
-    [R1_CUSTOM] = {"custom", "N,C,A,B", WRITES_C},
-    [0x33] = {"initd", "S(A)", NOTHING},
-    [0x34] = {"orhi", "B,A,U", ORHI},
-    [0x35] = {"stwio", "B,S(A)", NOTHING},
-    [0x36] = {"bltu", "A,B,T", BRANCH},
-    [0x37] = {"ldwio", "B,S(A)", WRITES_B},
-    [0x38] = {"rdprs", "B,A,S", WRITES_B},
-    [0x3b] = {"flushd", "S(A)", NOTHING},
-    [0x3c] = {"xorhi", "B,A,U", WRITES_B},
-};
-
-/* By OPX. Where the effect is more than a write to C, R2 has the same number. */
-static const struct opcode extended_opcodes[64] = {
-    [0x01] = {"eret", "", EXCEPTION_RETURN},
-    [0x02] = {"roli", "C,A,I", WRITES_C},
-    [0x03] = {"rol", "C,A,B", WRITES_C},
-    [0x04] = {"flushp", "", NOTHING},
-    [0x05] = {"ret", "", RETURN},
-    [0x06] = {"nor", "C,A,B", WRITES_C},
-    [0x07] = {"mulxuu", "C,A,B", WRITES_C},
-    [0x08] = {"cmpge", "C,A,B", WRITES_C},
-    [0x09] = {"bret", "", EXCEPTION_RETURN},
-    [0x0b] = {"ror", "C,A,B", WRITES_C},
-    [0x0c] = {"flushi", "A", NOTHING},
-    [0x0d] = {"jmp", "A", JMP},
-    [0x0e] = {"and", "C,A,B", AND},
-    [0x10] = {"cmplt", "C,A,B", WRITES_C},
-    [0x12] = {"slli", "C,A,I", WRITES_C},
-    [0x13] = {"sll", "C,A,B", WRITES_C},
-    [0x14] = {"wrprs", "C,A", NOTHING},
-    [0x16] = {"or", "C,A,B", WRITES_C},
-    [0x17] = {"mulxsu", "C,A,B", WRITES_C},
-    [0x18] = {"cmpne", "C,A,B", WRITES_C},
-    [0x1a] = {"srli", "C,A,I", WRITES_C},
-    [0x1b] = {"srl", "C,A,B", WRITES_C},
-    [0x1c] = {"nextpc", "C", NEXTPC},
-    [0x1d] = {"callr", "A", CALLR},
-    [0x1e] = {"xor", "C,A,B", WRITES_C},
-    [0x1f] = {"mulxss", "C,A,B", WRITES_C},
-    [0x20] = {"cmpeq", "C,A,B", WRITES_C},
-    [0x24] = {"divu", "C,A,B", WRITES_C},
-    [0x25] = {"div", "C,A,B", WRITES_C},
-    [0x26] = {"rdctl", "C,K", WRITES_C},
-    [0x27] = {"mul", "C,A,B", WRITES_C},
-    [0x28] = {"cmpgeu", "C,A,B", WRITES_C},
-    [0x29] = {"initi", "A", NOTHING},
-    [0x2d] = {"trap", "I", TRAP},
-    [0x2e] = {"wrctl", "K,A", NOTHING},
-    [0x30] = {"cmpltu", "C,A,B", WRITES_C},
-    [0x31] = {"add", "C,A,B", ADD},
-    [0x34] = {"break", "I", BREAK},
-    [0x36] = {"sync", "", NOTHING},
-    [0x39] = {"sub", "C,A,B", SUB},
-    [0x3a] = {"srai", "C,A,I", WRITES_C},
-    [0x3b] = {"sra", "C,A,B", WRITES_C},
-};
-
-static const struct opcode *r1_look_up(uint32_t word)
-{
-    unsigned op = bits(word, 5, 0);
-    return op == R1_EXTENDED ? &extended_opcodes[bits(word, 16, 11)] : &r1_opcodes[op];
-}
-
-static struct fields r1_fields(uint32_t word)
-{
-    return (struct fields){bits(word, 31, 27), bits(word, 26, 22), bits(word, 21, 17),
-                           bits(word, 21, 6)};
-}
-
-static uint64_t absolute_target(uint64_t address, uint32_t word)
-{
-    return (address & 0xf0000000) | bits(word, 31, 6) << 2;
-}
-
-static uint64_t branch_target(uint64_t address, struct fields fields)
-{
-    return (uint32_t)(address + 4 + sign_extend(fields.immediate, 16));
-}
-
 static void jump_through(struct tracker *tracker, unsigned number)
 {
     if (number == RA)
@@ -253,7 +96,7 @@ static void step_r1(struct tracker *tracker)
 {
     uint32_t word;
     if (tracker_fetch(tracker, 4, tracker->code->target->big_endian, &word))
-        apply(tracker, r1_look_up(word)->effect, word, r1_fields(word));
+        apply(tracker, nios2_r1_opcode(word)->effect, word, r1_fields(word));
 }
 
 enum { R2_EXTENDED = 0x20, R2_TWELVE_BIT = 0x28, R2_LDWM = 12, R2_STWM = 13 };
@@ -319,7 +162,7 @@ static void step_r2_wide(struct tracker *tracker, uint32_t word)
                             bits(word, 31, 16)};
     unsigned op = bits(word, 5, 0);
     if (op == R2_EXTENDED) {
-        const struct opcode *opcode = &extended_opcodes[bits(word, 31, 26)];
+        const struct opcode *opcode = nios2_extended_opcode(bits(word, 31, 26));
         if (opcode->mnemonic)
             apply(tracker, opcode->effect, word, fields);
         else /* bit fields and exclusive loads, which R1 lacks */
@@ -414,84 +257,6 @@ static const struct decoder decoder = {
     .zero = REGISTER(ZERO),
 };
 
-/* A custom instruction has a bit for each register, clear if it means one of the unit's own. */
-static void print_register(struct instruction_text *text, unsigned number, uint32_t word,
-                           unsigned custom_bit)
-{
-    static const char *const names[32] = {"zero", "at", [24] = "et", "bt",      "gp",
-                                          "sp",   "fp", "ea",        "sstatus", "ra"};
-    if (bits(word, 5, 0) == R1_CUSTOM && !bit(word, custom_bit))
-        instruction_append(text, "c%u", number);
-    else if (names[number])
-        instruction_append(text, "%s", names[number]);
-    else
-        instruction_append(text, "r%u", number);
-}
-
-static void print_field(struct instruction_text *text, char letter, uint32_t word, uint64_t address)
-{
-    static const char *const controls[32] = {
-        "status",  "estatus", "bstatus", "ienable", "ipending", "cpuid",  NULL,      "exception",
-        "pteaddr", "tlbacc",  "tlbmisc", "eccinj",  "badaddr",  "config", "mpubase", "mpuacc"};
-    struct fields fields = r1_fields(word);
-    unsigned small = bits(word, 10, 6);
-
-    if (letter == 'A')
-        print_register(text, fields.a, word, 16);
-    else if (letter == 'B')
-        print_register(text, fields.b, word, 15);
-    else if (letter == 'C')
-        print_register(text, fields.c, word, 14);
-    else if (letter == 'S')
-        instruction_append(text, "%" PRId64, (int64_t)sign_extend(fields.immediate, 16));
-    else if (letter == 'U')
-        instruction_append(text, "%" PRIu32, fields.immediate);
-    else if (letter == 'I' || letter == 'N')
-        instruction_append(text, "%u", letter == 'I' ? small : (unsigned)bits(word, 13, 6));
-    else if (letter == 'K' && controls[small])
-        instruction_append(text, "%s", controls[small]);
-    else if (letter == 'K')
-        instruction_append(text, "ctl%u", small);
-    else if (letter == 'J')
-        instruction_append_address(text, absolute_target(address, word));
-    else if (letter == 'T')
-        instruction_append_address(text, branch_target(address, fields));
-    else
-        instruction_append(text, "%c", letter);
-}
-
-/* The assembler's name for the instruction, where it has a simpler one. */
-static struct opcode with_alias(struct opcode opcode, struct fields fields)
-{
-    if (opcode.effect == ADD && fields.b == ZERO)
-        return fields.a == ZERO && fields.c == ZERO ? (struct opcode){"nop", "", ADD}
-                                                    : (struct opcode){"mov", "C,A", ADD};
-    if (opcode.effect == ADDI && fields.a == ZERO)
-        return (struct opcode){"movi", "B,S", ADDI};
-    if (opcode.effect == ORI && fields.a == ZERO)
-        return (struct opcode){"movui", "B,U", ORI};
-    if (opcode.effect == ORHI && fields.a == ZERO)
-        return (struct opcode){"movhi", "B,U", ORHI};
-    return opcode;
-}
-
-static size_t print(const struct target *target, const struct code_span *span, size_t offset,
-                    struct instruction_text *text)
-{
-    if (span->size - offset < 4)
-        return 0;
-    uint32_t word = (uint32_t)load_uint(span->bytes + offset, 4, target->big_endian);
-    struct opcode opcode = with_alias(*r1_look_up(word), r1_fields(word));
-    if (!opcode.mnemonic) {
-        instruction_append(text, ".word\t0x%08" PRIx32, word);
-        return 4;
-    }
-    instruction_append(text, "%s\t", opcode.mnemonic);
-    for (const char *letter = opcode.operands; *letter; letter++)
-        print_field(text, *letter, word, span->address + offset);
-    return 4;
-}
-
 static struct opcodes_setup opcodes(const struct target *target, char mode)
 {
     (void)mode;
@@ -535,5 +300,5 @@ const struct isa isa_nios2 = {
     .global_pointer_symbol = "_gp",
     .exceptions = &exceptions,
     .opcodes = opcodes,
-    .print = print,
+    .print = nios2_print,
 };
