@@ -304,6 +304,7 @@ class SavedFiles(BaselineTest):
                 (text + text, "more text"), ('{"name": "package"}', '"version"'),
                 ('{"version": 2, "functions": {}}', "version 2"),
                 (text.replace('"rate": 100.0', '"rate": 0'), '"rate"'),
+                (text.replace('"rate": 100.0', '"rate": null'), "in samples"),
                 (text.replace('"samples": 400', '"samples": -400'), r":\d+: .*samples"),
                 (text.replace('"samples": 400', '"samples": 4OO'), r":\d+: "),
                 ('{"a": ' + "[" * 100000 + "]", "depth")):

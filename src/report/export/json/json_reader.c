@@ -172,7 +172,8 @@ static struct error *read_summary(const struct reader *reader, struct run *run)
         rate = samples / amount(members, "total_time");
     }
     bool rate_known = !json_is_null(json_object_get(members, "rate"));
-    run->unit = run_string(run, text_or(members, "unit", rate_known ? "seconds" : "samples"));
+    const char *unit = text_or(members, "unit", "seconds");
+    run->unit = run_string(run, rate_known || strcmp(unit, "instructions") == 0 ? unit : "samples");
     run->task = run_string(run, text_or(members, "task", NULL));
     run->has[TOTAL_TIME] = strcmp(text_or(members, "stacks", ""), "measured") == 0;
     run->exact = run->has[TOTAL_TIME] && strcmp(run->unit, "instructions") == 0;
