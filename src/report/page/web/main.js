@@ -9,6 +9,7 @@ const systemIsDark = window.matchMedia("(prefers-color-scheme: dark)");
 class Page {
   /** @param {Model} model */
   constructor(model) {
+    showSummary(model);
     this.model = model;
     this.stacks = new Stacks(model);
     this.address = new Address((before, restored) => this.show(before, restored));
@@ -19,7 +20,6 @@ class Page {
     this.details = new Details(model, this.stacks, this.address);
     /** @type {Set<Routine>} */
     this.matches = new Set();
-    showSummary(model);
     showContexts(model, this.stacks, this.address);
     showOmissions(model, this.stacks);
     showPanelLinks(model, this.address);

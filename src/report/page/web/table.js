@@ -76,6 +76,8 @@ class FunctionTable {
         element("button", { type: "button", title: help, onclick: () => this.sortBy(key) },
           title)));
     byId("columns").append(...this.headers);
+    const others = this.headers.slice(1).reduce((sum, header) => sum + header.offsetWidth, 0);
+    this.view.classList.toggle("roomy", others < 0.75 * this.view.clientWidth);
     this.view.addEventListener("scroll", () => this.drawIfNeeded());
     new ResizeObserver(() => this.drawIfNeeded()).observe(this.view);
   }
