@@ -145,6 +145,52 @@
 	b	spin
 	end_function
 
+	function aborts			/* 16: paths meet at two depths, so the call cannot return */
+	cbz	r0, 1f
+	push	{r4, lr}
+	bl	uart
+1:	b	small
+	end_function
+
+	function two_switches		/* 216: the last case belongs to the switch inside the frame */
+	cbz	r1, 1f
+	push	{r4, r5, r6, lr}
+	tbb	[r2, r0]
+1:	tbb	[r2, r0]
+	bl	large
+	b	2f
+	bl	small
+2:	pop	{r4, r5, r6, pc}
+	end_function
+
+	function deep_and_shallow	/* 200: the case joins code that has no frame */
+	cbz	r1, 1f
+	cbz	r2, 2f
+	tbb	[r2, r0]
+2:	push	{r4, r5, r6, lr}
+	tbb	[r2, r0]
+	bl	large
+	movs	r0, #1
+1:	bx	lr
+	end_function
+
+	function through_veneer, 8	/* 12: the veneer borrows a register */
+	bl	__spin_veneer
+	end_function
+	function __spin_veneer
+	push	{r0}
+	ldr	r0, =spin
+	mov	ip, r0
+	pop	{r0}
+	bx	ip
+	end_function
+
+	function _printf_i, 8		/* 40, as newlib's calls only this */
+	blx	r4
+	end_function
+	function __ssputs_r, 32
+	end_function
+
 	function calls_rom, 8
 	ldr	r0, =rom_routine
 	blx	r0

@@ -23,7 +23,8 @@ class StackUsageTest(firmware.TestCase):
         depths = self.depths()
         for name, depth in {"spin": 0, "tick": 40, "reset": 220, "tail": 200, "ping": 200,
                             "pong": 200, "shrink_wrapped": 216, "through_table": 208,
-                            "new_stack": 8}.items():
+                            "new_stack": 8, "aborts": 16, "two_switches": 216,
+                            "deep_and_shallow": 200, "through_veneer": 12, "_printf_i": 40}.items():
             self.assertEqual(depths[name], (depth, True), name)
 
     def test_what_has_no_bound_is_a_minimum_with_its_cause(self):
@@ -55,6 +56,14 @@ class StackUsageTest(firmware.TestCase):
             self.assertIn("384 bytes, by __StackLimit, and may overflow if interrupts nest", report)
             self.assertIn("40 handler tick", report)
             self.assertIn("400 callback hidden", report)
+
+    def test_without_a_vector_table_a_handler_is_known_by_its_return(self):
+        elf = harness.Elf(harness.EM_X86_64, bits=64)
+        elf.function("start", b"\x50\xeb\xfe")  # push; jmp .
+        elf.function("entry", b"\x50\x50")  # two pushes, and on into the next
+        elf.function("leave", b"\x58\x58\x48\xcf")  # two pops; iretq
+        self.assertIn("16 40 40 entry start 24 handler entry",
+                      self.report("--stack-usage", self.write("image", elf)))
 
     def test_listed_targets_give_a_bound(self):
         calls = self.write("calls", "caller\tcallee\r\n# by hand\r\nthrough_pointer hidden\r\n"

@@ -181,6 +181,27 @@ static void agrees_with_the_compiler(void **state)
     free(name);
 }
 
+/* The ABI has this routine reload ra from the top word of 16 bytes, and release them. */
+TEST(a_routine_that_pops_its_callers_frame_is_read_forwards)
+{
+    char *path = testdata_path("frames/rv32-millicode.elf");
+    struct image *image;
+    struct unwind_rule rule;
+    uint64_t address;
+    assert_succeeds(image_create(&image, path, &(struct image_options){0}));
+    struct call_index *calls = call_index_create(image);
+    struct frame_index *frames = frame_index_create(image, calls);
+    assert_true(image_symbol_value(image, "__riscv_restore_0", &address));
+    assert_true(frame_rule_at(frames, address, &rule));
+    assert_int_equal(rule.return_address.kind, LOCATION_MEMORY);
+    assert_int_equal(rule.return_address.offset, 12);
+    assert_int_equal(rule.registers[2].addend, 16);
+    frame_index_destroy(frames);
+    call_index_destroy(calls);
+    image_destroy(image);
+    free(path);
+}
+
 #define IMAGE(name) \
     { \
         (name), agrees_with_the_compiler, NULL, NULL, (void *)(name) \
@@ -196,13 +217,21 @@ int main(int argc, char **argv)
             print_tally(argv[i], compare_image(argv[i], is_verbose, only_calls));
     }
     const struct CMUnitTest tests[] = {
-        IMAGE("thumb1"),         IMAGE("thumb2"),
-        IMAGE("thumb2-O0"),      IMAGE("a32"),
-        IMAGE("rv32"),           IMAGE("rv64"),
-        IMAGE("rv32-millicode"), IMAGE("nios2"),
-        IMAGE("nios2-r2"),       IMAGE("x86-64"),
-        IMAGE("i386"),           IMAGE("aarch64-clang"),
-        IMAGE("mips-clang"),     IMAGE("powerpc-clang"),
+        cmocka_unit_test(a_routine_that_pops_its_callers_frame_is_read_forwards),
+        IMAGE("thumb1"),
+        IMAGE("thumb2"),
+        IMAGE("thumb2-O0"),
+        IMAGE("a32"),
+        IMAGE("rv32"),
+        IMAGE("rv64"),
+        IMAGE("rv32-millicode"),
+        IMAGE("nios2"),
+        IMAGE("nios2-r2"),
+        IMAGE("x86-64"),
+        IMAGE("i386"),
+        IMAGE("aarch64-clang"),
+        IMAGE("mips-clang"),
+        IMAGE("powerpc-clang"),
     };
     return argc > 1 ? 0 : cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "src/report/text/table.h"
 
 #include "nios-gprof/base/text.h"
+#include "nios-gprof/view/names.h"
 
 #include <inttypes.h>
 
@@ -17,6 +18,7 @@ struct listing {
     const struct stack_usage *usage;
     bool is_narrowed;
     bool *is_shown; /* per function: as a root, and later as reached from one */
+    char **names;   /* per function */
 };
 
 static void put_title(const struct listing *listing, const char *title)
@@ -48,7 +50,7 @@ static void add_root(struct listing *listing, struct table *table, const struct 
     else
         table_skip(table, 1);
     table_add(table, INK_DIM, "%s", kind);
-    table_add(table, INK_PLAIN, "%s", image_name(listing->image, root->function));
+    table_add(table, INK_PLAIN, "%s", listing->names[root->function]);
     listing->is_shown[root->function] = true;
 }
 
@@ -103,9 +105,8 @@ static void write_verdict(const struct listing *listing, const struct stack_root
     char *source = text_printable(root->reserved_by), *verdict = verdict_on(root);
     put_paragraph(listing->output, listing->context->options,
                   root->with_one_interrupt.bytes > root->reserved_bytes ? INK_HOT : INK_PLAIN,
-                  "%s has %" PRIu64 " bytes, by %s, and %s.",
-                  image_name(listing->image, root->function), root->reserved_bytes, source,
-                  verdict);
+                  "%s has %" PRIu64 " bytes, by %s, and %s.", listing->names[root->function],
+                  root->reserved_bytes, source, verdict);
     free(verdict);
     free(source);
 }
@@ -143,9 +144,9 @@ static void write_path(const struct listing *listing, uint32_t root)
         depth += bytes;
         table_add(&table, INK_PLAIN, "%" PRIu64, bytes);
         table_add(&table, INK_PLAIN, "%" PRIu64, depth);
-        table_add(&table, INK_PLAIN, "%s", image_name(listing->image, at));
+        table_add(&table, INK_PLAIN, "%s", listing->names[at]);
     }
-    char *title = text_format("Deepest path from %s", image_name(listing->image, root));
+    char *title = text_format("Deepest path from %s", listing->names[root]);
     put_title(listing, title);
     free(title);
     table_write(&table, listing->output, listing->context->options);
@@ -183,8 +184,8 @@ static void add_gap(const struct listing *listing, struct table *table, const st
     table_add(table, INK_WARM, "%s", gap_kind_name(gap->kind));
     table_add(table, INK_DIM, "0x%" PRIx64, gap->address);
     char *more = others ? text_format(", and %zu more", others) : text_copy("");
-    table_add(table, INK_PLAIN, "%s%s%s%s%s", image_name(image, gap->function), place,
-              has_callee ? " calls " : "", has_callee ? image_name(image, gap->callee) : "", more);
+    table_add(table, INK_PLAIN, "%s%s%s%s%s", listing->names[gap->function], place,
+              has_callee ? " calls " : "", has_callee ? listing->names[gap->callee] : "", more);
     free(more);
     free(place);
 }
@@ -238,6 +239,16 @@ static void write_seen(const struct listing *listing)
                    image_name(listing->image, usage->seen.items[i].callee));
 }
 
+static char **shorten_names(const struct image *image)
+{
+    const char **names = NEW_ARRAY(const char *, image->function_count);
+    for (uint32_t i = 0; i < image->function_count; i++)
+        names[i] = image_name(image, i);
+    char **shortened = short_names_create(names, image->function_count);
+    free(names);
+    return shortened;
+}
+
 static struct error *write_stack_usage(struct report_context *context, struct output *output)
 {
     struct listing listing = {context,
@@ -245,7 +256,8 @@ static struct error *write_stack_usage(struct report_context *context, struct ou
                               context->image,
                               context->stack_usage,
                               selection_is_narrowed(context->selection, FILTER_STACK_ROOTS),
-                              NEW_ZEROED(bool, context->image->function_count)};
+                              NEW_ZEROED(bool, context->image->function_count),
+                              shorten_names(context->image)};
     if (context->follows_report)
         put_char(output, '\n');
     write_roots(&listing);
@@ -259,6 +271,7 @@ static struct error *write_stack_usage(struct report_context *context, struct ou
     stack_usage_reach(listing.usage, listing.is_shown);
     write_gaps(&listing);
     write_seen(&listing);
+    short_names_destroy(listing.names);
     free(listing.is_shown);
     return NULL;
 }
