@@ -135,12 +135,12 @@ class Top(ReportTest):
         self.assertEqual([row.split()[0] for row in rows], ["40.0%"] + 4 * ["*15.0%"])
 
     def test_by_file(self):
-        program = Program().function("main", "app/main.c").function("send", "hal/uart.c")
+        program = Program().function("main", "app/io.h").function("send", "hal/uart.c")
         program.function("wait", "hal/uart.c", [5, ("hal/io.h", 2)]).call("main", "send", 1)
         program.sample("main", 10).sample("send", 30).sample("wait", 40).sample(("wait", 1), 20)
         program.install(self)
         self.assertEqual([(row.split()[0], row.split()[-1]) for row in self.lines("--by=file")[3:]],
-                         [("70.0%", "hal/uart.c"), ("20.0%", "hal/io.h"), ("10.0%", "app/main.c")])
+                         [("70.0%", "uart.c"), ("20.0%", "hal/io.h"), ("10.0%", "app/io.h")])
         self.assertIn(" /src/hal/io.h", self.lines("--by=file", "-L")[4])
 
     def test_lines_need_debug_information(self):
@@ -166,6 +166,8 @@ class Top(ReportTest):
         lines = self.lines("--top", *self.profile({"a": 3, "b": 1}, rate=0))
         self.assertEqual((lines[0], lines[3].split()),
                          ("a.elf: 4 samples", ["75.0%", "±21.7", "3", "a"]))
+        self.assertIn(" 0.0003 ", self.lines(
+            "--top", *self.profile({"a": 3}, {("b", "a"): 10000}, rate=0))[3])
 
 
 class Idle(ReportTest):

@@ -194,8 +194,11 @@ struct number format_time(double time, const char *unit)
     size_t step = 0;
     for (; in_seconds && time > 0 && time < 0.9995 && step + 1 < COUNT_OF(units); step++)
         time *= 1000;
-    if (time >= 99.95 || time == 0 || (!in_seconds && fabs(time - round(time)) < 0.005))
+    if (time >= 99.95 || time == 0 ||
+        (!in_seconds && time > 0.5 && fabs(time - round(time)) < 0.005))
         number = format_count(nearest_count(time));
+    else if (time < 0.1)
+        snprintf(number.text, sizeof number.text, "%.2g", time);
     else
         snprintf(number.text, sizeof number.text, "%.*f", time >= 9.995 ? 1 : 2, time);
     size_t length = strlen(number.text);

@@ -69,7 +69,13 @@ static void name_code(const struct call_tree *tree, struct named_frame *frames, 
     for (size_t i = 0; i < count; i++) {
         const struct frame *frame = frames[i].frame;
         *frames[i].name = names[i];
-        if (frame->kind != FRAME_LINE)
+        /* An inlined lambda has no other name. */
+        if (frame->kind == FRAME_INLINED && frame->inlined->file &&
+            text_starts_with(names[i], "operator()"))
+            rename_frame(&frames[i],
+                         text_format("%s (%s:%u)", names[i], file_name(frame->inlined->file, false),
+                                     frame->inlined->line));
+        else if (frame->kind != FRAME_LINE)
             frames[functions++] = frames[i];
         else if (frame->file && frame->line)
             rename_frame(&frames[i], text_format("%s:%u  %s", file_name(frame->file, full_paths),
@@ -81,37 +87,45 @@ static void name_code(const struct call_tree *tree, struct named_frame *frames, 
     free(full);
 }
 
-static size_t common_folders(const struct call_tree *tree, const bool *wanted)
+/* Its base name, after as many folders as tell it from the other files that are wanted. */
+static const char *short_path(const struct call_tree *tree, const uint32_t *files, size_t count,
+                              const struct source_file *file)
 {
-    const char *first = NULL;
-    size_t common = SIZE_MAX;
-    for (size_t i = 0; i < tree->frames.count; i++) {
-        const struct source_file *file = tree->frames.items[i].file;
-        if (!wanted[i] || !file)
-            continue;
-        first = first ? first : file->name;
-        size_t folders = 0;
-        for (size_t at = 0; first[at] && first[at] == file->name[at]; at++)
-            folders = strchr("/\\", first[at]) ? at + 1 : folders;
-        common = MIN(common, folders);
+    const char *end = strchr(file->name, '\0'), *start = text_base_name(file->name);
+    for (size_t i = 0; i < count; i++) {
+        const char *other = tree->frames.items[files[i]].file->name, *at = end;
+        for (size_t left = strlen(other);
+             other != file->name && left > 0 && at > file->name && at[-1] == other[left - 1];
+             left--)
+            at--;
+        if (at < start)
+            for (start = at - (at > file->name); start > file->name && !strchr("/\\", start[-1]);)
+                start--;
     }
-    return common;
+    return start;
 }
 
 char **frame_names_create(const struct call_tree *tree, const bool *wanted, bool full_paths)
 {
     char **names = NEW_ZEROED(char *, tree->frames.count);
     struct named_frame *code = NEW_ARRAY(struct named_frame, tree->frames.count);
-    size_t count = 0, folders = full_paths ? 0 : common_folders(tree, wanted);
+    uint32_t *files = NEW_ARRAY(uint32_t, tree->frames.count);
+    size_t count = 0, file_count = 0;
+    for (size_t i = 0; i < tree->frames.count; i++)
+        if (wanted[i] && tree->frames.items[i].kind == FRAME_FILE && tree->frames.items[i].file)
+            files[file_count++] = i;
     for (size_t i = 0; i < tree->frames.count; i++) {
         const struct frame *frame = &tree->frames.items[i];
         if (wanted[i] && (frame->label || frame->kind == FRAME_FILE))
-            names[i] = text_copy(frame_name(tree, frame) + (frame->file ? folders : 0));
+            names[i] = text_copy(frame->file && !full_paths
+                                     ? short_path(tree, files, file_count, frame->file)
+                                     : frame_name(tree, frame));
         else if (wanted[i])
             code[count++] = (struct named_frame){frame, &names[i]};
     }
     name_code(tree, code, count, full_paths);
     free(code);
+    free(files);
     return names;
 }
 
