@@ -233,6 +233,13 @@ class Traces(harness.TestCase):
             SWITCH, *4 * LAP, TICK, *5 * LAP, RETURN, ONE + 4,
         ]), ["[task one];one;work 23", "[task two];two;work 12"])
 
+    def test_without_a_scanner_functions_still_get_their_own_instructions(self):
+        elf = harness.Elf()
+        run = [elf.function("first"), elf["first"] + 4, elf.function("second")] * 5
+        rows = self.flat("--input=trace", self.write("plain.elf", elf),
+                         self.write("run.txt", "".join(f"{address:#x}\n" for address in run)))
+        self.assertEqual((rows["first"].self, rows["second"].self), (10, 5))
+
     def test_a_load_offset(self):
         run = [(address + 0x4000, 0, 0) for address, _, _ in traces.executed("cortex-m3")]
         self.assertEqual(self.folded("cortex-m3", traces.address_list(run), "--input=trace",
