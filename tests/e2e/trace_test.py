@@ -72,6 +72,10 @@ class Traces(harness.TestCase):
                                   for stack in stacks if stack[-1] == "leaf"}, STACKS_OF_LEAF)
                 self.assertFalse([stack for stack in stacks if "<incomplete>" in stack])
 
+    def test_a_ring_of_tail_calls_does_not_deepen_the_stack(self):
+        self.assertEqual({stack[3:] for stack in self.folded("cortex-m3", "qemu7")
+                          if "ping" in stack}, {("ping",), ("ping", "pong")})
+
     def test_blocks_add_up_to_the_single_instructions(self):
         for image in IMAGES:
             stacks = self.folded(image, "qemu7")
