@@ -6,6 +6,8 @@
 
 #include "nios_gprof_stacks.h"
 
+// NOLINTBEGIN(performance-no-int-to-ptr, bugprone-signed-char-misuse)
+
 /* The most of a stack that a tick reads. */
 #ifndef NIOS_GPROF_DEEPEST_BYTES
 #define NIOS_GPROF_DEEPEST_BYTES 4096
@@ -104,12 +106,12 @@ enum { THUMB_BIT = 0 };
 #endif
 
 #ifdef __nios2__
-/* It runs on into the next section. et is not free: it holds the limit if stacks are checked. */
+/* It runs on into the next section. With interrupts off, the word below the stack is free; et is
+   not, since it holds the limit if stacks are checked. */
 __asm__(".pushsection .exceptions.entry.user, \"ax\"\n"
-        "addi sp, sp, -4\n stw r2, 0(sp)\n movia r2, nios_gprof_interrupted\n"
-        "stw ra, 8(r2)\n stw fp, 12(r2)\n stw r8, 16(r2)\n"
-        "addi r8, ea, -4\n stw r8, 0(r2)\n addi r8, sp, 4\n stw r8, 4(r2)\n"
-        "ldw r8, 16(r2)\n ldw r2, 0(sp)\n addi sp, sp, 4\n"
+        "stw r2, -4(sp)\n movia r2, nios_gprof_interrupted\n"
+        "stw sp, 4(r2)\n stw ra, 8(r2)\n stw fp, 12(r2)\n stw r8, 16(r2)\n"
+        "addi r8, ea, -4\n stw r8, 0(r2)\n ldw r8, 16(r2)\n ldw r2, -4(sp)\n"
         ".popsection");
 #endif
 
@@ -186,35 +188,41 @@ INLINE void nios_gprof_stacks_try_to_close_line(struct nios_gprof_stacks_state *
         return;
     uint8_t *next = nios_gprof_stacks_end_line(state);
     state->weight = 0;
-    state->line_number = (state->line_number == LAST_NUMBER ? 0 : state->line_number) + 1;
+    state->line_number =
+        (state->line_number + 1 + (state->line_number == LAST_NUMBER)) & LAST_NUMBER;
     BARRIER();
     state->head = next < state->limit ? next : state->start;
 }
 
 /* Samples */
 
-/* Takes words up to one that lies from `low` to `span` above it. False if there is none. Most of a
-   sample's time goes here. */
-INLINE bool nios_gprof_stacks_find_word(const uint32_t **next, const uint32_t *end, uint32_t low,
-                                        uint32_t span, uint32_t *word)
+/* The first word that lies from `low` to `span` above it, or `end`. Most of a sample's time goes
+   here, and on Thumb-1 only a function of its own has the registers for it. */
+#if defined(__thumb__) && !defined(__thumb2__)
+FUNCTION QUICK static
+#else
+INLINE
+#endif
+    const uint32_t *
+    nios_gprof_stacks_find_word(const uint32_t *next, const uint32_t *end, uint32_t low,
+                                uint32_t span)
 {
-#define TAKE_WORD() \
-    if ((*word = *(*next)++) - low <= span) \
-    return true
 #if ROOM_FOR_SPEED
-    while (end - *next >= 4) {
-        TAKE_WORD();
-        TAKE_WORD();
-        TAKE_WORD();
-        TAKE_WORD();
+    for (uintptr_t last = ADDRESS(end) > 16 ? (uintptr_t)end - 16 : 0; (uintptr_t)next < last;
+         next += 4) {
+        if (next[0] - low <= span)
+            return next;
+        if (next[1] - low <= span)
+            return next + 1;
+        if (next[2] - low <= span)
+            return next + 2;
+        if (next[3] - low <= span)
+            return next + 3;
     }
 #endif
-    if (*next == end)
-        return false;
-    do
-        TAKE_WORD();
-    while (*next != end);
-    return false;
+    while (next != end && *next - low > span)
+        next++;
+    return next;
 }
 
 /* Writes those words that point into the code or up the stack. They lie `shift` bytes below the
@@ -227,9 +235,10 @@ FUNCTION QUICK static void nios_gprof_stacks_add_words(struct nios_gprof_stacks_
     const uint8_t *digits = nios_gprof_digits;
     KEEP_IN_REGISTER(digits);
     uint8_t *text = state->end;
-    uint32_t low = state->low, span = state->span, checksum = state->checksum, word;
-    while (nios_gprof_stacks_find_word(&next, end, low, span, &word)) {
-        uint32_t place = ADDRESS(next) + shift - 4, step = (place - state->last_place) >> 1, value;
+    uint32_t low = state->low, span = state->span, checksum = state->checksum;
+    for (; (next = nios_gprof_stacks_find_word(next, end, low, span)) != end; next++) {
+        uint32_t word = *next, place = ADDRESS(next) + shift;
+        uint32_t step = (place - state->last_place) >> 1, value;
         if (!(word & 3) && word >= place && word <= ADDRESS(state->stack.end)) {
             value = (word - place) >> 2;
             step--;
@@ -264,16 +273,20 @@ INLINE void nios_gprof_stacks_add_context(struct nios_gprof_stacks_state *state,
 {
     const struct nios_gprof_stacks_config *config = state->config;
     const uint8_t *name = NULL;
-    state->stack.end = NULL;
     nios_gprof_stacks_add_number(state, exception);
-    if (config->task && !(THUMB_BIT && exception))
+    state->stack.end = NULL;
+    if (config->task)
         name = (const uint8_t *)config->task(&state->stack);
+    if (THUMB_BIT && exception)
+        name = NULL;
+    KEEP_IN_REGISTER(name);
     if (!nios_gprof_stacks_holds(&state->stack, sp)) {
         if (state->stack.end) /* the kernel has chosen the task, but not yet switched to it */
             name = NULL;
-        state->stack.end = nios_gprof_stacks_holds(&config->stack, sp)
-                               ? config->stack.end
-                               : (const void *)(uintptr_t)sp;
+        state->stack.end = (const void *)(uintptr_t)sp;
+        KEEP_IN_REGISTER(name);
+        if (nios_gprof_stacks_holds(&config->stack, sp))
+            state->stack.end = config->stack.end;
     }
     /* Four characters make a number, and a zero ends them. */
     uint32_t four;
@@ -281,6 +294,7 @@ INLINE void nios_gprof_stacks_add_context(struct nios_gprof_stacks_state *state,
         for (four = 0; name && *name && !(four >> 24) && state->end < state->last_word; name++)
             four = four << 8 | *name;
         nios_gprof_stacks_add_number(state, four);
+        KEEP_IN_REGISTER(four);
     } while (four);
 }
 
@@ -288,7 +302,7 @@ INLINE void nios_gprof_stacks_add_sample(struct nios_gprof_stacks_state *state,
                                          const struct nios_gprof_registers *registers)
 {
     uint32_t sp = registers->sp & ~UINT32_C(3);
-    state->last_code = (registers->pc & ~UINT32_C(1)) | THUMB_BIT;
+    state->last_code = registers->pc | THUMB_BIT;
     nios_gprof_stacks_open_line(state, state->build);
     nios_gprof_stacks_add_number(state, registers->pc >> 1);
     nios_gprof_stacks_add_context(state, sp, registers->exception);
@@ -330,6 +344,21 @@ FUNCTION void nios_gprof_stacks_sample(const struct nios_gprof_registers *regist
 
 /* Control */
 
+INLINE void nios_gprof_stacks_add_code(struct nios_gprof_stacks_state *state, const uint8_t *code,
+                                       uint32_t end)
+{
+    uint32_t start = ADDRESS(code);
+    if (start >= end)
+        return;
+    if (start < state->lowest_code)
+        state->lowest_code = start + 1; /* code may start at 0, and zeros are many */
+    if (end > state->highest_code)
+        state->highest_code = end + THUMB_BIT;
+    nios_gprof_stacks_add_number(state, start);
+    nios_gprof_stacks_add_number(state, end - start);
+    nios_gprof_stacks_add_number(state, nios_gprof_hash(code, end - start));
+}
+
 FUNCTION bool nios_gprof_stacks_init(const struct nios_gprof_stacks_config *config)
 {
     struct nios_gprof_stacks_state *state = nios_gprof_stacks_locate();
@@ -342,26 +371,17 @@ FUNCTION bool nios_gprof_stacks_init(const struct nios_gprof_stacks_config *conf
 
     state->config = config;
     state->head = state->unsent = (uint8_t *)config->buffer;
-    state->line_bytes = (ptrdiff_t)(config->buffer_bytes / 8 + 96);
+    state->line_bytes = (ptrdiff_t)(config->buffer_bytes / 4);
     state->limit = state->unsent + config->buffer_bytes - state->line_bytes;
     state->line_number = state->weight = state->highest_code = 0;
     state->lowest_code = UINT32_MAX;
     nios_gprof_stacks_open_line(state, BUILDS + STACKS_VERSION);
     nios_gprof_stacks_add_number(state, config->rate);
     nios_gprof_stacks_add_number(state, ADDRESS(nios_gprof_stacks_sample));
-    for (const struct nios_gprof_range *code = config->code; code != config->code + 2; code++) {
-        uint32_t start = ADDRESS(code->start), end = ADDRESS(code->end);
-        if (start >= end)
-            continue;
-        if (start < state->lowest_code)
-            state->lowest_code = start + 1; /* code may start at 0, and zeros are many */
-        if (end > state->highest_code)
-            state->highest_code = end + THUMB_BIT;
-        nios_gprof_stacks_add_number(state, start);
-        nios_gprof_stacks_add_number(state, end - start);
-        nios_gprof_stacks_add_number(state,
-                                     nios_gprof_hash((const uint8_t *)code->start, end - start));
-    }
+    const struct nios_gprof_range *code = config->code;
+    do
+        nios_gprof_stacks_add_code(state, (const uint8_t *)code->start, ADDRESS(code->end));
+    while (++code != config->code + 2);
     state->build = state->checksum % BUILDS;
     state->start = nios_gprof_stacks_end_line(state);
     state->head = state->start;
@@ -382,18 +402,6 @@ FUNCTION void nios_gprof_stacks_stop(void)
     nios_gprof_stacks_state.running = false;
 }
 
-/* Passes characters to `put` up to a zero, or to `last`, and returns where it stopped. */
-INLINE uint8_t *nios_gprof_stacks_put_text(void (*put)(char), uint8_t *at, uintptr_t last)
-{
-    int character = *(char *)at;
-    do {
-        put((char)character);
-        at++;
-        KEEP_IN_REGISTER(at);
-    } while ((uintptr_t)at != last && (character = *(char *)at));
-    return at;
-}
-
 FUNCTION size_t nios_gprof_stacks_send(size_t most)
 {
     struct nios_gprof_stacks_state *state = nios_gprof_stacks_locate();
@@ -403,19 +411,26 @@ FUNCTION size_t nios_gprof_stacks_send(size_t most)
     uint8_t *at = state->unsent, *head = state->head;
     size_t left = most;
     while (put && left && state->tail != head) {
-        if (*at) {
+        int character = *(char *)at;
+        if (character) {
             uintptr_t last = (uintptr_t)at + left;
-            at = nios_gprof_stacks_put_text(put, at, last);
+            do {
+                put((char)character);
+                at++;
+                KEEP_IN_REGISTER(at);
+            } while ((uintptr_t)at != last && (character = *(char *)at));
             left = last - (uintptr_t)at;
         } else if (++at == state->start) {
             at = state->tail;
         } else {
-            uint8_t number = at[-ENDING_BYTES];
+            bool identity_is_due = at[-ENDING_BYTES] == nios_gprof_digits[LAST_NUMBER];
             state->tail = at = at < state->limit ? at : state->start;
-            if (number == nios_gprof_digits[LAST_NUMBER])
+            if (identity_is_due)
                 at = (uint8_t *)state->config->buffer;
         }
     }
     state->unsent = at;
     return most - left;
 }
+
+// NOLINTEND(performance-no-int-to-ptr, bugprone-signed-char-misuse)

@@ -17,8 +17,8 @@ extern "C" {
 #endif
 
 struct nios_gprof_stacks_config {
-    /* For samples that wait to be sent: at least 1024 bytes, of which one sample may take an eighth
-       and 96 more. */
+    /* For samples that wait to be sent: at least 1024 bytes, of which one sample may take a
+       quarter. */
     char *buffer;
     size_t buffer_bytes;
     struct nios_gprof_range code[2]; /* the second may be left empty */
@@ -68,12 +68,17 @@ extern struct nios_gprof_registers nios_gprof_interrupted;
     __attribute__((naked, no_instrument_function, used)) void name(void)
 
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-/* `name` is the timer's entry in the vector table, and `handler` is a plain function. */
+/* `name` is the timer's entry in the vector table, and `handler` is a plain function. It ends by
+   wiping the frames that the tick used: a program that runs on the same stack would inherit their
+   words in its buffers, and every later sample would carry them. */
 #define NIOS_GPROF_HANDLER(name, handler) \
     NIOS_GPROF_NAKED(name) \
     { \
         __asm__ volatile("mov r0, lr\n mov r1, sp\n mov r2, r7\n push {r0, lr}\n" \
-                         "bl %c0\n bl %c1\n pop {r0, pc}" ::"i"(nios_gprof_stacks_note), \
+                         "bl %c0\n bl %c1\n" \
+                         "movs r0, #0\n movs r1, #0\n movs r2, #0\n movs r3, #0\n" \
+                         ".rept 7\n push {r0-r3}\n .endr\n add sp, #112\n pop {r0, pc}" ::"i"( \
+                             nios_gprof_stacks_note), \
                          "i"(handler)); \
     }
 void nios_gprof_stacks_note(uint32_t exception_return, uint32_t main_stack, uint32_t frame);

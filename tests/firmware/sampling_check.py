@@ -44,7 +44,7 @@ class Sampling(harness.TestCase):
                                     for true in true_stacks), stack)
             else:
                 self.assertIn(frames, true_stacks)
-        self.assertLessEqual(incomplete, stacks.total() * 0.03)  # too deep for a line
+        self.assertLessEqual(incomplete, stacks.total() * 0.01)  # too deep for a line
         self.assertGreaterEqual(stacks.total(), fewest)
         return PROGRAM.score(folded, inline), stacks.total()
 
@@ -77,7 +77,7 @@ class Stacks(Sampling):
 
     def test_from_cxx_with_link_time_optimisation(self):
         self.check_paths("ARMv7M", "-O2", "-g", "-flto", sampler=[
-            "-fno-exceptions", "-x", "c++", boards.SAMPLER, boards.HERE / "headers.cpp", "-x", "none"])
+            "-fno-exceptions", "-xc++", boards.SAMPLER, boards.HERE / "headers.cpp", "-xnone"])
 
     def test_beside_call_counting(self):
         for name in PORTS:
@@ -156,23 +156,26 @@ class Building(Sampling):
         self.assertEqual(arcs["packets", "allocate"], 1000)
 
     def test_cost(self):
-        """The figures of the manual, from 100 samples of the paths program."""
-        for name in "ARMv6M", "ARMv7M", "NiosII", "RV32I", "RV32IMAFDC":
+        """The figures of the manual, from about one round of the paths program."""
+        for name, most_instructions in [("ARMv6M", 5300), ("ARMv7M", 4100), ("NiosII", 3500),
+                                        ("RV32I", 3700), ("RV32IMAFDC", 3000)]:
             board, trace = boards.BOARDS[name], self.folder / "trace"
-            image = board.compile(self.folder / "alone.elf", "-O2", "-Wl,-e,0",
-                                  boards.SAMPLER)
-            code, variables = board.sizes(image)
-            image = self.build(name, "-O2", "-DTICKS=100")
+            code, variables = board.sizes(
+                board.compile(self.folder / "alone.elf", "-O2", "-Wl,-e,0", boards.SAMPLER))
+            image = self.build(name, "-O2", "-DTICKS=100", "-DRATE=150")
             ranges = [f"0x{start}+0x{size}" for start, size in re.findall(
                 r"(\w+) (\w+) [Tt] (?:nios_gprof_|\w+_entry)", board.tool("nm", "-S", image))]
             console = board.run(image, ["-dfilter", ",".join(ranges), *boards.TRACE, str(trace)])
             counts = collections.Counter(boards.functions_in(trace))
             del counts["nios_gprof_stacks_init"]
-            sending = counts.pop("nios_gprof_stacks_send") / 100
+            both, sending = counts.total() / 100, counts["nios_gprof_stacks_send"] / 100
             text = statistics.median(map(len, console.splitlines(keepends=True)))
             print(f"# {name}: {code} bytes of code, {variables} of variables; a sample takes "
-                  f"{counts.total() / 100:.0f} instructions, {sending:.0f} to send, and "
-                  f"{text:.0f} bytes")
+                  f"{both - sending:.0f} instructions, {sending:.0f} to send, and {text:.0f} bytes")
+            self.assertLessEqual(code, 2048)
+            self.assertLessEqual(variables + 1920, 2048 + 3)  # with the linker's padding
+            self.assertLessEqual(both, most_instructions)
+            self.assertLessEqual(text, 110)
 
 
 if __name__ == "__main__":
