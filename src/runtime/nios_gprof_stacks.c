@@ -410,9 +410,12 @@ FUNCTION size_t nios_gprof_stacks_send(size_t most)
         nios_gprof_stacks_sample(NULL);
     uint8_t *at = state->unsent, *head = state->head;
     size_t left = most;
-    while (put && left && state->tail != head) {
+    /* A line is released with its last character, so that the open one can be closed. */
+    while (put && state->tail != head) {
         int character = *(char *)at;
         if (character) {
+            if (!left)
+                break;
             uintptr_t last = (uintptr_t)at + left;
             do {
                 put((char)character);
