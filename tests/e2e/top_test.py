@@ -353,6 +353,19 @@ class Display(ReportTest):
                          names)
         self.assertTrue(self.lines(f"--callers={names[1]}", *inputs)[1].endswith("::write"))
 
+    def test_inlined_lambdas_have_their_places(self):
+        self.write("a.cc", "volatile int sink;\nint main() {\n"
+                   "auto one = []() __attribute__((always_inline)) { sink = 1; };\n"
+                   "auto two = []() __attribute__((always_inline)) { sink = 2; };\n"
+                   "one(); two(); }\n")
+        subprocess.run([self.need("g++"), "-g", "-no-pie", "a.cc"], cwd=self.folder, check=True)
+        main, = (function for function in self.json("--no-profile")["functions"]
+                 if function["name"] == "main")
+        start = int(main["address"], 16)
+        self.write("list", "".join(f"{start + n:#x}\n" for n in range(main["code_bytes"])))
+        report = "\n".join(self.lines("--by=inline", "--input=samples", "a.out", "list"))
+        self.assertCountEqual(re.findall(r"operator\(\) \((\S+)\) ", report), ["a.cc:3", "a.cc:4"])
+
     def test_namesakes_have_their_files(self):
         program = Program()
         for file in ("a.c", "b.c"):

@@ -150,10 +150,25 @@ static uint32_t find_copy(const struct image *image, const struct inlined_functi
     return own != NO_INDEX ? own : clone;
 }
 
+/* GCC gives a local lambda neither a linkage name nor a place, so its code tells it from others. */
+static void place_lambda(const struct image *image, Dwarf_Die *call,
+                         struct inlined_function *lambda)
+{
+    Dwarf_Addr base, start, end;
+    struct source_line first;
+    if ((dwarf_entrypc(call, &start) == 0 || dwarf_ranges(call, 0, &base, &start, &end) > 0) &&
+        image_line_at(image, start, &first)) {
+        lambda->file = first.file;
+        lambda->line = first.line;
+    }
+}
+
 static const struct inlined_function *intern(const struct image *image, Dwarf_Die *call)
 {
     struct inlines *inlines = inlines_of(image);
     struct inlined_function wanted = describe(image, call);
+    if (wanted.line == 0 && text_starts_with(wanted.symbol, "operator()"))
+        place_lambda(image, call, &wanted);
     struct index_probe probe =
         index_table_probe(&inlines->by_symbol, hash_bytes(wanted.symbol, strlen(wanted.symbol)));
     for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;)
