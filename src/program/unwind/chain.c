@@ -81,7 +81,8 @@ static bool put_back_route(struct chain *chain, uint32_t callee)
 static bool enter_caller(struct chain *chain, const struct static_call *call)
 {
     /* A pointer may come from outside the image, as from a boot loader's table. */
-    if (!call || (!put_back_route(chain, call->callee) && call->kind != CALL_INDIRECT))
+    if (!call || (!put_back_route(chain, call->callee) &&
+                  !route_between(chain->routes, call->callee, chain->image->indirect_child).exists))
         return false;
     enter_frame(chain, call->address, call->return_address - 1);
     return true;

@@ -23,7 +23,6 @@ struct roots {
     struct frame_index *frames;
     struct routes *routes;
     struct vector_table vectors;
-    uint32_t start;     /* or NO_INDEX */
     struct role *roles; /* per function */
 };
 
@@ -45,9 +44,6 @@ struct roots *roots_create(const struct image *image, struct call_index *calls,
                             routes,
                             vector_table_find(image),
                             .roles = NEW_ZEROED(struct role, image->function_count)};
-    roots->start = handler_of(roots, VECTOR_RESET);
-    if (roots->start == NO_INDEX)
-        roots->start = image_function_entered_at(image, image->entry);
     for (uint32_t i = VECTOR_RESET + 1; i < roots->vectors.count; i++)
         if (handler_of(roots, i) != NO_INDEX)
             roots->roles[handler_of(roots, i)].is_in_vector_table = true;
@@ -107,6 +103,13 @@ static bool leads_to(struct roots *roots, uint32_t from, uint32_t to)
     return from != NO_INDEX && route_between(roots->routes, from, to).exists;
 }
 
+/* A debugger or a boot loader may start the program elsewhere than a reset does. */
+static bool is_start(const struct roots *roots, uint32_t function)
+{
+    return function == handler_of(roots, VECTOR_RESET) ||
+           function == image_function_entered_at(roots->image, roots->image->entry);
+}
+
 static const struct role *role_of(struct roots *roots, uint32_t function)
 {
     struct role *role = &roots->roles[function];
@@ -115,8 +118,8 @@ static const struct role *role_of(struct roots *roots, uint32_t function)
     struct origin origin = route_origin(roots->routes, function);
     role->is_known = true;
     role->is_called = origin.call_count > 0;
-    role->first = origin.first;
-    role->is_start = function == roots->start || (!role->is_called && origin.first == roots->start);
+    role->first = is_start(roots, function) ? function : origin.first;
+    role->is_start = is_start(roots, role->is_called ? function : role->first);
     role->is_wrapper = kernel_wraps_tasks_in(roots->image->functions[function].symbol);
     if (!role->is_called)
         study_exits(roots, function, role);
@@ -151,7 +154,7 @@ struct root root_of(struct roots *roots, struct stack_end end)
     if (end.exception || end.link == LINK_EXCEPTION)
         return root_in_exception(roots, end);
     if (role->is_start)
-        return (struct root){ROOT_RESET, roots->start};
+        return (struct root){ROOT_RESET, role->first};
     if (end.link == LINK_PLANTED)
         return (struct root){ROOT_TASK, role->first};
     if (role->ends_exception || (!role->is_called && roots->roles[role->first].is_in_vector_table))

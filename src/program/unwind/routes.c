@@ -66,15 +66,12 @@ struct routes *routes_create(const struct image *image, struct call_index *calls
     struct routes *routes = NEW_ZEROED(struct routes, 1);
     *routes =
         (struct routes){image, frames, .nodes = NEW_ARRAY(struct node, image->function_count)};
-    bool *all = NEW_ARRAY(bool, image->function_count);
-    memset(all, true, image->function_count);
-    bool *targets = image->isa ? find_pointer_targets(image, calls, all) : NULL;
+    bool *targets = image->isa ? find_taken_addresses(image, calls) : NULL;
     for (uint32_t i = 0; i < image->function_count; i++)
         routes->nodes[i] =
             (struct node){.last_jump = NO_INDEX,
                           .is_pointer_target = i < image->unknown && targets && targets[i]};
     free(targets);
-    free(all);
     for (uint32_t i = 0; i < image->extent_count; i++)
         add_calls(routes, image->extents[i].function, call_index_of_extent(calls, i));
     return routes;
