@@ -132,6 +132,7 @@ EXTRA_DIST = \
 	testdata \
 	tests/bench \
 	tests/firmware \
+	tests/program/stepping \
 	tests/support \
 	$(test_modules) \
 	tests/fuzz/run \

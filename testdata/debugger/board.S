@@ -10,9 +10,11 @@
 vectors:
         .word 0x20002000, reset, 0, HardFault_Handler, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0
         .word PendSV_Handler, SysTick_Handler, shared_handler, shared_handler
-pointers:
-        .word 4, worker, task_exit, z_thread_entry, callback
 
+        .data
+        .word worker, task_exit, z_thread_entry, callback
+
+        .text
 FUNCTION(reset):
         bl main
 after_main:

@@ -17,11 +17,10 @@ import qemu_server  # noqa: E402
 
 SECONDS = 3
 GDB_LOOP = f"""
-import os, signal, threading, time
+import time
 count, end = 0, time.monotonic() + {SECONDS}
-gdb.events.cont.connect(
-    lambda _: threading.Timer(1e-4, os.kill, (os.getpid(), signal.SIGINT)).start())
 while time.monotonic() < end:
+    gdb.post_event(lambda: time.sleep(1e-4) or gdb.execute("interrupt"))
     gdb.execute("continue", to_string=True)
     gdb.execute("backtrace", to_string=True)
     count += 1
@@ -30,7 +29,7 @@ print("took", count, "samples")
 
 
 def rate(*command: str | pathlib.Path) -> float:
-    run = subprocess.run(command, capture_output=True, text=True, check=True, timeout=20 * SECONDS)
+    run = subprocess.run(command, capture_output=True, text=True, check=True, timeout=10 * SECONDS)
     return int(re.findall(r"took (\d+) samples", run.stdout + run.stderr)[0]) / SECONDS
 
 

@@ -57,7 +57,7 @@ class Attach(harness.TestCase):
         self.assertTrue(server.running or server.scene.stop == "W00" or b"W00" in server.last_sent,
                         server.requests[-5:])
         for request in server.requests:
-            self.assertRegex(request, rf"^([qQ?cgpmD^]|vCont;c$|vAttach|M{DEMCR:x},4:)")
+            self.assertRegex(request, rf"^([qQ?cgpmDF^]|vCont;c$|vAttach|M{DEMCR:x},4:)")
             self.assertNotIn(b"reset".hex(), request)
 
     def stack(self, shown, **options):
@@ -255,6 +255,14 @@ class Events(Attach):
         server = self.serve([DEEP, scene("HardFault_Handler", TO_TASK, xpsr=3), DEEP, DEEP], "qemu")
         self.assertEqual(self.attach(server), {DEEP_STACK: 3})
         self.assertIn("went to HardFault_Handler; the 1 sample in faults is left out", self.said)
+
+    def test_semihosting_calls_are_answered_and_touch_no_file(self):
+        calls = [Scene({}, stop=call) for call in ("Fwrite,1,20000100,2a", "Funlink,20000100/5")]
+        server = self.serve([DEEP, calls[0], DEEP, calls[1], DEEP])
+        self.assertEqual(self.attach(server), {DEEP_STACK: 3})
+        self.assertEqual([request for request in server.requests if request[0] == "F"],
+                         ["F2a", "F-1,1"])
+        self.assertIn("semihosting calls were not served", self.said)
 
     def test_a_reset_is_told(self):
         logged = dataclasses.replace(STARTING, log="[stm32.cpu] external reset detected\n")

@@ -213,7 +213,7 @@ class Server(threading.Thread):
     def answer(self, request: str) -> str | None:
         manner = self.manner
         word, *arguments = re.split("[:,;]", request)
-        if request in ("c", "vCont;c"):
+        if request in ("c", "vCont;c") or request[0] == "F":
             self.resume()
             return "OK" if self.non_stop else None
         if word == "qSupported":

@@ -1,4 +1,4 @@
-"""Builds real code for the emulators in steps/, and checks the unwinder at each instruction."""
+"""Builds real code for an emulator, and checks the unwinder at each of its instructions."""
 import dataclasses
 import os
 import pathlib
@@ -6,9 +6,11 @@ import shlex
 import subprocess
 import unittest
 
+import harness
 import paths
 
-STEPS = pathlib.Path(__file__).resolve().parent / "steps"
+COMPARER = harness.ROOT / "tests/program/stepping"
+STEPS = harness.TESTDATA / "stepping"
 DUKTAPE = pathlib.Path("/usr/share/duktape")
 NEWLIB = "-isystem /usr/include/newlib"
 PICOLIBC = "-isystem /usr/lib/picolibc/riscv64-unknown-elf/include"
@@ -52,10 +54,11 @@ class Verdicts:
 
 def build_comparer(folder: pathlib.Path) -> pathlib.Path:
     """The Makefile says how to compile and link against the program's own library."""
+    paths.need("pkg-config")
     if subprocess.run(["pkg-config", "--exists", "unicorn"], check=False).returncode:
         raise unittest.SkipTest("libunicorn-dev is not installed")
-    subprocess.run([*shlex.split(os.environ["INTERNAL_COMPILE"]), "-w", STEPS / "compare.c",
-                    STEPS / "machine.c", *shlex.split(os.environ["INTERNAL_LIBS"]), "-lunicorn",
+    subprocess.run([*shlex.split(os.environ["INTERNAL_COMPILE"]), "-w", COMPARER / "compare.c",
+                    COMPARER / "machine.c", *shlex.split(os.environ["INTERNAL_LIBS"]), "-lunicorn",
                     "-o", folder / "compare"], check=True)
     return folder / "compare"
 

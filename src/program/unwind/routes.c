@@ -50,7 +50,8 @@ static void add_jump(struct routes *routes, uint32_t from, uint32_t to, uint64_t
 
 static void add_calls(struct routes *routes, uint32_t function, struct static_calls calls)
 {
-    for (const struct static_call *call = calls.items; call < calls.items + calls.count; call++) {
+    for (size_t i = 0; i < calls.count; i++) {
+        const struct static_call *call = &calls.items[i];
         if (call_is_tail(call)) {
             add_jump(routes, function, call->callee, call->address);
         } else {

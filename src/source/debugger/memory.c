@@ -50,7 +50,8 @@ static uint64_t end_of_used_blocks(struct remote_memory *memory, uint64_t addres
     size_t count = memory->used_blocks.count;
     size_t place = count_below_key(memory->used_blocks.items, count, sizeof block, 0, block);
     if (place == count || memory->used_blocks.items[place] != block) {
-        ARRAY_RESERVE(&memory->used_blocks, ++count);
+        count++;
+        ARRAY_RESERVE(&memory->used_blocks, count);
         uint64_t *slot = &memory->used_blocks.items[place];
         memmove(slot + 1, slot, (memory->used_blocks.count++ - place) * sizeof block);
         *slot = block;

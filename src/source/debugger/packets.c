@@ -45,7 +45,8 @@ enum packet_event packet_parse(struct packet_parser *parser, uint8_t byte)
 {
     if (parser->state == BETWEEN || (parser->state == IN_BODY && byte == '$'))
         return parse_between(parser, byte);
-    if (parser->state == IN_BODY && byte == '#') {
+    if (parser->state < FIRST_DIGIT && byte == '#') {
+        parser->is_damaged |= parser->state != IN_BODY;
         parser->state = FIRST_DIGIT;
         return PACKET_UNFINISHED;
     }

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 enum { DEFAULT_READ_BYTES = 128, LEAST_READ_BYTES = 16, MOST_READ_BYTES = 2048, WORD_BYTES = 4 };
+enum { GDB_EPERM = 1 };
 
 #define LEAVING_PATIENCE_SECONDS 1.0
 
@@ -24,6 +25,22 @@ static bool take_output(struct remote *remote, const char *packet)
     text[hex_decode(packet + 1, (uint8_t *)text, sizeof text - 1)] = '\0';
     remote->saw_reset |= remote->state == TARGET_RUNNING &&
                          (strstr(text, "reset detected") || strstr(text, "unexpectedly reset"));
+    return true;
+}
+
+/* A server may pass the firmware's semihosting calls on to its debugger, and wait. We touch no file
+   for them: what is written is dropped, and the rest fail. */
+static bool take_system_call(struct remote *remote, const char *packet)
+{
+    if (packet[0] != 'F')
+        return false;
+    const char *last = strrchr(packet, ',');
+    remote->saw_system_call = true;
+    if (text_starts_with(packet, "Fwrite,"))
+        connection_send(&remote->connection, "F%lx", strtoul(last + 1, NULL, 16));
+    else
+        connection_send(&remote->connection, "F-1,%x", GDB_EPERM);
+    remote->state = TARGET_RUNNING;
     return true;
 }
 
@@ -63,11 +80,12 @@ static bool is_granted(struct remote *remote, const char *request)
 static bool await_stop(struct remote *remote)
 {
     double deadline = reply_deadline(remote);
-    const char *packet;
-    while ((packet = connection_expect(&remote->connection, deadline)) &&
-           take_output(remote, packet))
-        continue;
-    return packet && take_stop(remote, packet);
+    for (const char *packet; (packet = connection_expect(&remote->connection, deadline));)
+        if (take_system_call(remote, packet))
+            connection_send_interrupt(&remote->connection);
+        else if (!take_output(remote, packet))
+            return take_stop(remote, packet);
+    return false;
 }
 
 /* Servers say "OK" to commands that they do not know, but only after a complaint. */
@@ -147,7 +165,8 @@ void remote_wait(struct remote *remote, double deadline)
 {
     for (const char *packet; remote->state == TARGET_RUNNING &&
                              (packet = connection_receive(&remote->connection, deadline));) {
-        if (!take_output(remote, packet) && !take_stop(remote, packet) && strcmp(packet, "OK") != 0)
+        if (!take_output(remote, packet) && !take_stop(remote, packet) &&
+            !take_system_call(remote, packet) && strcmp(packet, "OK") != 0)
             refuse_reply(remote, "resume", packet);
         if (clock_seconds() >= deadline)
             break;
@@ -240,6 +259,11 @@ static void leave_running(struct remote *remote)
 struct error *remote_leave(struct remote *remote, struct notices *notices)
 {
     struct error *failure = NULL;
+    if (remote->saw_system_call)
+        notice_add(notices,
+                   "%s: the firmware's semihosting calls were not served; let the server do that, "
+                   "as QEMU does with -semihosting-config target=native",
+                   remote->connection.address);
     if (remote->connection.socket >= 0 && remote->state != TARGET_EXITED) {
         failure = remote_recover(remote);
         leave_running(remote);

@@ -16,7 +16,7 @@ struct remote {
 
     /* Private. */
     size_t most_read_bytes;
-    bool has_answered, offers_non_stop, is_non_stop, was_scanned;
+    bool has_answered, saw_system_call, offers_non_stop, is_non_stop, was_scanned;
 };
 
 /* Over the connection, once that is open. Most servers halt the core. */

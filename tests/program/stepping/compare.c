@@ -138,6 +138,8 @@ static bool run(struct comparison *comparison, const struct image *image)
 
 int main(int argc, char **argv)
 {
+    if (argc < 2)
+        return EXIT_FAILURE;
     struct comparison comparison = {.count = MIN(argc - 1, MOST_IMAGES),
                                     .memory = NEW_ZEROED(uint8_t, MEMORY_BYTES + 8)};
     for (int i = 0; i < comparison.count; i++) {
