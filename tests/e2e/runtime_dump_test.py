@@ -110,6 +110,8 @@ class KeptLog(harness.TestCase):
             self.assertEqual(self.report(log, "--run=last"), self.report(LOG, "--run=3"))
         self.assertEqual(self.report(last[:100] + "\n" + text_of(1)), self.report(text_of(1)))
         self.assertRegex(self.refuse(first[100:] + last[:100]), "uart.log:2: .*lost before")
+        lacking = lines_of_dump(4)[1]
+        self.assertIn("lost before", self.refuse(LOG[:lacking] + LOG[lacking + 1:DUMP_LINES[-1]]))
         self.assertIn("breaks off", self.refuse(LOG[:DUMP_LINES[-1]], "--run=4"))
 
     def test_any_lost_line_is_named(self):

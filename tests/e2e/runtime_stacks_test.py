@@ -6,6 +6,7 @@ import subprocess
 
 import harness
 import paths_program
+from runtime_dump_test import dump
 
 SAMPLE = harness.TESTDATA / "runtime" / "stacks-1"
 IMAGE = SAMPLE / "program"
@@ -184,6 +185,21 @@ class WrittenLines(StackLog):
         name = [int.from_bytes(part, "big") for part in (b"\x1b[2J", b"\xc3\xa9")]
         stacks = self.stacks([*LOG[:2], line_of([self.build, self.pc, 0, *name, 0], 1, 1)])
         self.assertIn("[task \\x1b[2Jé]", [stack[0] for stack in stacks])
+
+    def test_start_up_code_belongs_to_no_task(self):
+        entry = int.from_bytes(IMAGE.read_bytes()[24:28], "little")
+        stacks = self.stacks([*LOG[:2], line_of([self.build, entry >> 1, 0, ord("a"), 0], 1, 1)])
+        self.assertIn(("[main]", "_start"), stacks)
+
+    def test_dumps_among_the_samples_give_calls_and_no_time(self):
+        pc = 2 * self.pc
+        calls = dump([0, 2000, 0], [3, 500, 0], [pc, pc, 7], header=(1, 1, 4, 0, 0), unit=b"bytes")
+        files = "--force", IMAGE, self.write("both.log", "".join([*LOG[:50], calls, *LOG[50:]]))
+        self.assertEqual(self.run_program("--export=folded", *files).stdout,
+                         self.run_on(LOG).stdout)
+        self.assertIn(7, self.arcs(*files).values())
+        self.assertRegex(self.run_on([*LOG[:50], calls[:60]], "--force").stderr,
+                         "uart.log:5[23]: .*so no calls are counted")
 
     def test_mistakes_in_the_firmware_are_named(self):
         self.assertIn("NIOS_GPROF_HANDLER",

@@ -210,10 +210,68 @@ TEST(a_link_that_stalls_while_the_core_is_busy_favours_nothing)
     assert_in_range(weights[1], ticks[1] * 97 / 100, ticks[1] * 103 / 100);
 }
 
-TEST(any_changed_or_lost_character_shows)
+TEST(a_stall_is_covered_by_several_lines_and_overwrites_none)
+{
+    for (uint32_t ticks = 1000; ticks < 1 << 18; ticks *= 15) {
+        boot(ticks, 2048);
+        for (uint32_t i = 0; i < ticks; i++) {
+            /* So that the ring is full with its tail at any place. */
+            if (i < ticks % 37)
+                nios_gprof_stacks_send(NIOS_GPROF_ALL);
+            firmware.stack[WORDS - 1 - below(100)] = address(firmware.code) + 2 * below(2);
+            tick(2, firmware.stack + WORDS - (ticks > 1000 ? 100 : 0));
+        }
+        struct line console = console_after_stop();
+        uint32_t total = 0, heaviest = 0;
+        for (struct stack_ending ending; next_sample(&console, &ending); total += ending.weight)
+            heaviest = MAX(heaviest, ending.weight);
+        assert_int_equal(total, ticks);
+        assert_true(ticks > 1000 || heaviest < ticks / 2);
+    }
+}
+
+TEST(the_identity_comes_first_and_after_every_63_samples)
+{
+    boot(0, 1024);
+    for (int i = 0; i < 200; i++) {
+        tick(2, NULL);
+        nios_gprof_stacks_send(NIOS_GPROF_ALL);
+    }
+    struct line console = console_after_stop(), word;
+    struct stack_ending ending;
+    for (int line = 0; line_take_marked_word(&console, STACK_MARKER, &word); line++) {
+        assert_true(stack_line_parse(&fields, &ending, word));
+        assert_int_equal(fields.is_identity, line == 0 || (line > 1 && line % 64 == 1));
+    }
+}
+
+TEST(without_a_link_the_buffer_fills_once_with_a_line_for_each_tick)
+{
+    for (size_t bytes = 1024; bytes < 1100; bytes++) {
+        boot(0, bytes);
+        firmware.config.put = NULL;
+        memset(firmware.config.buffer, 0, bytes);
+        assert_true(nios_gprof_stacks_init(&firmware.config));
+        nios_gprof_stacks_start();
+        for (uint32_t i = 0; i < 100; i++)
+            tick(2 * i, NULL);
+        struct line memory = {firmware.config.buffer, firmware.config.buffer + bytes}, word;
+        struct stack_ending ending;
+        uint32_t count = 0;
+        while (line_take_marked_word(&memory, STACK_MARKER, &word))
+            if (stack_line_parse(&fields, &ending, word) && !fields.is_identity)
+                assert_true(fields.pc == 2 * count++ && ending.weight == 1);
+        assert_in_range(count, 20, 30);
+    }
+}
+
+static void check_damage_shows(uint32_t rate)
 {
     static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
     boot(1, 2048);
+    firmware.config.rate = rate;
+    assert_true(nios_gprof_stacks_init(&firmware.config));
+    nios_gprof_stacks_start();
     for (uint32_t i = 1; i < 200; i += 1 + below(40))
         firmware.stack[WORDS - i] = address(firmware.code) + 2 + 2 * below(2000);
     tick(address(firmware.code), firmware.stack + WORDS - 200);
@@ -234,6 +292,13 @@ TEST(any_changed_or_lost_character_shows)
             assert_false(stack_line_parse(&fields, &ending, (struct line){copy, copy + size - 1}));
         }
     }
+}
+
+TEST(any_changed_or_lost_character_shows)
+{
+    /* The rate is rotated by 28 bits into the sum, so these give the builds in turn. */
+    for (uint32_t build = 0; build < STACK_BUILDS; build++)
+        check_damage_shows(build << 4);
 }
 
 TEST(nothing_is_sampled_while_stopped_or_without_a_buffer)
@@ -258,6 +323,9 @@ int main(void)
         cmocka_unit_test(a_line_holds_the_words_that_point_into_code_or_up_the_stack),
         cmocka_unit_test(only_the_stack_that_holds_the_stack_pointer_is_read),
         cmocka_unit_test(a_link_that_stalls_while_the_core_is_busy_favours_nothing),
+        cmocka_unit_test(a_stall_is_covered_by_several_lines_and_overwrites_none),
+        cmocka_unit_test(the_identity_comes_first_and_after_every_63_samples),
+        cmocka_unit_test(without_a_link_the_buffer_fills_once_with_a_line_for_each_tick),
         cmocka_unit_test(any_changed_or_lost_character_shows),
         cmocka_unit_test(nothing_is_sampled_while_stopped_or_without_a_buffer),
     };
