@@ -190,6 +190,17 @@ static bool wildcards_match(const char *printed, const char *name)
     return matches;
 }
 
+/* A capitalised word is none of the demangler's own, so it must stand in the symbol. */
+bool name_may_match(const char *name, const char *symbol)
+{
+    const char *word = name + strspn(name, "*:");
+    size_t length = 0;
+    while (is_word(word[length]))
+        length++;
+    return !isupper((unsigned char)word[0]) || !islower((unsigned char)word[1]) ||
+           !text_starts_with(symbol, "_Z") || memmem(symbol, strlen(symbol), word, length);
+}
+
 bool name_matches(const char *name, const char *candidate, enum name_match match)
 {
     switch (match) {

@@ -16,5 +16,7 @@ bool path_matches(const char *pattern, const char *path);
 /* From the strictest. The first takes a raw symbol, and the others a printed name. */
 enum name_match { MATCH_SYMBOL, MATCH_WHOLE_NAME, MATCH_INNER_NAME, MATCH_WILDCARDS };
 bool name_matches(const char *name, const char *candidate, enum name_match match);
+/* False if the symbol need not even be demangled to see that its printed name does not match. */
+bool name_may_match(const char *name, const char *symbol);
 
 #endif

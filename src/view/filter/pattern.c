@@ -42,10 +42,13 @@ static void find_names(struct pattern *pattern, const struct image *image, const
 {
     bool raw = match == MATCH_SYMBOL;
     for (uint32_t i = 0; i < image->function_count; i++)
-        if (!name ||
-            name_matches(name, raw ? image->functions[i].symbol : image_name(image, i), match))
+        if (!name || (raw ? name_matches(name, image->functions[i].symbol, match)
+                          : name_may_match(name, image->functions[i].symbol) &&
+                                name_matches(name, image_name(image, i), match)))
             *ARRAY_PUSH(&pattern->functions) = i;
     for (size_t i = 0; name && i < image->alias_count; i++) {
+        if (!raw && !name_may_match(name, image->aliases[i].symbol))
+            continue;
         char *printed = raw ? NULL : image_alias_name(image, &image->aliases[i]);
         if (name_matches(name, raw ? image->aliases[i].symbol : printed, match))
             *ARRAY_PUSH(&pattern->functions) = image->aliases[i].function;

@@ -2,6 +2,7 @@
    differ, and are written again with what is marked in sight, until none look alike. */
 #include "nios-gprof/view/names.h"
 
+#include "nios-gprof/base/index_table.h"
 #include "nios-gprof/base/memory.h"
 #include "nios-gprof/base/output.h"
 #include "nios-gprof/base/text.h"
@@ -13,6 +14,7 @@ struct entry {
     struct name_syntax name;
     bool has_syntax;
     char **shown;
+    uint32_t hash;                         /* of that */
     uint32_t marks[MAX_MARKS], mark_count; /* one shows an argument; a second, its namespace too */
 };
 
@@ -131,6 +133,7 @@ static void write_entry(struct entry *entry, struct output *scratch)
     put_char(scratch, '\0');
     free(*entry->shown);
     *entry->shown = text_copy(scratch->buffer);
+    entry->hash = hash_bytes(scratch->buffer, scratch->used);
 }
 
 /* Returns whether any of the entries, which look alike, may now look different. */
@@ -157,9 +160,11 @@ static bool mark_difference(struct entry *entries, size_t count, struct output *
     return changed;
 }
 
-static int compare_shown(const void *a, const void *b)
+/* Any order will do that puts equal names together. */
+static int compare_shown(const void *first, const void *second)
 {
-    return strcmp(*((const struct entry *)a)->shown, *((const struct entry *)b)->shown);
+    const struct entry *a = first, *b = second;
+    return a->hash != b->hash ? COMPARE(a->hash, b->hash) : strcmp(*a->shown, *b->shown);
 }
 
 char **short_names_create(const char *const *names, size_t count)
