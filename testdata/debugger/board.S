@@ -14,6 +14,10 @@ vectors:
         .data
         .word worker, task_exit, z_thread_entry, callback
 
+/* Some vendors' linker scripts give the devices a section. */
+        .section .devices, "aw", %nobits
+        .space 0x5000
+
         .text
 FUNCTION(reset):
         bl main
@@ -33,7 +37,11 @@ after_pointer:
 after_opaque:
         bl idle
 after_idle:
-        bl give_up
+        cbz r0, 1f
+        bl panic
+1:      cbz r1, 2f
+        bl panic
+2:      bl give_up
         pop {r4, pc}
 END(main)
 
@@ -106,6 +114,12 @@ after_giving_up:
         bkpt
         b give_up
 END(give_up)
+
+FUNCTION(panic):
+        bl leaf
+after_panic:
+        b panic
+END(panic)
 
 FUNCTION(worker):
         push {r3, lr}

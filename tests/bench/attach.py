@@ -15,7 +15,7 @@ sys.path.append(str(harness.ROOT / "tests" / "firmware"))
 import paths  # noqa: E402
 import qemu_server  # noqa: E402
 
-SECONDS = 3
+SECONDS, ROUNDS = 1, 5  # the best round counts
 GDB_LOOP = f"""
 import time
 count, end = 0, time.monotonic() + {SECONDS}
@@ -29,7 +29,7 @@ print("took", count, "samples")
 
 
 def rate(*command: str | pathlib.Path) -> float:
-    run = subprocess.run(command, capture_output=True, text=True, check=True, timeout=10 * SECONDS)
+    run = subprocess.run(command, capture_output=True, text=True, check=True, timeout=30 * SECONDS)
     return int(re.findall(r"took (\d+) samples", run.stdout + run.stderr)[0]) / SECONDS
 
 
@@ -44,12 +44,16 @@ def main() -> None:
         target = paths.TARGETS[name]
         image = target.build(folder, paths_program.Program(1), "endless")
         with qemu_server.serving(target.emulator(image)) as address:
-            ours = rate(harness.PROGRAM, f"--attach={address}", f"--duration={SECONDS}",
-                        "--rate=100000", image)
-            peers = {"bare loop": rate(bare, address.split(":")[1], str(SECONDS))}
-            if shutil.which("gdb-multiarch"):
-                peers["gdb"] = rate("gdb-multiarch", "-nx", "-batch", "-ex",
-                                    f"target remote {address}", "-x", script, image)
+            commands: dict[str, list[str | pathlib.Path]] = {
+                "ours": [harness.PROGRAM, f"--attach={address}", f"--duration={SECONDS}",
+                         "--rate=100000", image],
+                "bare loop": [bare, address.split(":")[1], str(SECONDS)],
+                "gdb": ["gdb-multiarch", "-nx", "-batch", "-ex", f"target remote {address}", "-x",
+                        script, image]}
+            rounds = [{who: rate(*command) for who, command in commands.items()
+                       if shutil.which(command[0])} for _ in range(ROUNDS)]
+        peers = {who: max(rates[who] for rates in rounds) for who in rounds[0]}
+        ours = peers.pop("ours")
         print(f"{name}: {ours:.0f} a second", *(f"{ours / theirs:.2f} times {peer} ({theirs:.0f})"
                                                 for peer, theirs in peers.items()), sep="; ")
 

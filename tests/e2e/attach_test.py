@@ -95,6 +95,8 @@ class Stacks(Attach):
     def test_a_function_without_a_return_address_has_its_only_caller(self):
         self.assertEqual(self.stack(scene("in_leaf", "after_giving_up", 0, "after_main")),
                          "reset;main;give_up;leaf")
+        self.assertEqual(self.stack(scene("in_leaf", "after_panic", 0, "after_main")),
+                         "<incomplete>;panic;leaf")
 
     def test_a_return_address_must_follow_a_call_that_leads_here(self):
         for wrong in ("after_opaque", "outer_pushed", "after_fork", 0x12345679):
@@ -230,7 +232,7 @@ class Events(Attach):
 
     def test_a_breakpoint_is_no_sample(self):
         words = f"stopped at a breakpoint at {AT['after_giving_up']:#x}, in give_up"
-        for manner in ("qemu", "openocd", "j-link"):
+        for manner in MANNERS:
             shown = scene("after_giving_up", 0, stop="T05")
             self.assertEqual(self.ends_with(words, shown, manner=manner), {DEEP_STACK: 2})
 
@@ -252,9 +254,9 @@ class Events(Attach):
             self.assertIn("stopped at a breakpoint", self.said)
 
     def test_a_fault_that_is_mended_does_not_end_the_run(self):
-        server = self.serve([DEEP, scene("HardFault_Handler", TO_TASK, xpsr=3), DEEP, DEEP], "qemu")
+        server = self.serve([scene("HardFault_Handler", TO_TASK, xpsr=3), DEEP] * 3, "qemu")
         self.assertEqual(self.attach(server), {DEEP_STACK: 3})
-        self.assertIn("went to HardFault_Handler; the 1 sample in faults is left out", self.said)
+        self.assertIn("went to HardFault_Handler; the 3 samples in faults are left out", self.said)
 
     def test_semihosting_calls_are_answered_and_touch_no_file(self):
         calls = [Scene({}, stop=call) for call in ("Fwrite,1,20000100,2a", "Funlink,20000100/5")]

@@ -168,7 +168,8 @@ static bool fill(struct connection *connection, double deadline)
     if (connection->error || !wait_for(connection, POLLIN, deadline))
         return false;
     /* Some servers hold back a reply until their acknowledgement of our request is confirmed. */
-    setsockopt(connection->socket, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
+    if (connection->acknowledges)
+        setsockopt(connection->socket, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
     ssize_t size = read(connection->socket, connection->received, sizeof connection->received);
     if (size <= 0)
         connection_fail(connection, NULL, "the server closed the connection");

@@ -12,8 +12,8 @@
 #define UPDATE_SECONDS 0.1
 #define MOST_DEFAULT_RATE 1000.0
 /* Without time to get going, the core is found where it was. */
-#define LEAST_RUN_SECONDS 80e-6
-#define LEAST_MEAN_RUN_SECONDS 120e-6
+#define LEAST_RUN_SECONDS 50e-6
+#define LEAST_MEAN_RUN_SECONDS 80e-6
 #define HALTED_SHARE 0.08
 #define LEAST_HALTED_SHARE 0.02
 
