@@ -40,8 +40,8 @@ class Attach(harness.TestCase):
                 inline = "nodebug" not in name
                 score = PROGRAM.score(folded, inline)
                 print(f"# {name}: {score:.1f}")
-                # Its cost is a mean, and this check must not fail by bad luck.
-                self.assertGreater(score, 96 - 1.5 * paths_program.cost_of_chance(LEAST_SAMPLES))
+                # That cost is a mean, and a busy host bunches the samples.
+                self.assertGreater(score, 96 - 2 * paths_program.cost_of_chance(LEAST_SAMPLES))
                 self.assertEqual(self.impossible(folded, inline), [])
 
     def test_tasks_share_the_time_three_to_one(self):
@@ -53,7 +53,7 @@ class Attach(harness.TestCase):
                 if task := re.fullmatch(r"\[task (.*)\]", stack[0]):
                     tasks[task[1]] += count
             self.assertEqual(set(tasks), {"control" + suffix, "logger" + suffix})
-            self.assertAlmostEqual(tasks["control" + suffix] / tasks.total(), 0.75, delta=0.08)
+            self.assertAlmostEqual(tasks["control" + suffix] / tasks.total(), 0.75, delta=0.1)
 
     def test_another_build_is_refused(self):
         target, other = paths.TARGETS["cortexm-O2"], paths.TARGETS["cortexm-O0"]

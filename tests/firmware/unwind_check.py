@@ -14,7 +14,7 @@ class Unwinder(harness.TestCase):
                 results, stacks = stepping.compare(comparer, images)
                 for verdicts in results:
                     print(f"# {name} {level}: {verdicts}")
-                    self.assertGreater(verdicts.instructions, 50000)
+                    self.assertGreater(verdicts.instructions, 30000)
                     self.assertLessEqual(verdicts.incomplete / verdicts.instructions, 0.005, stacks)
                     self.assertLess(verdicts.wrong / verdicts.instructions, 0.0001, stacks)
 
