@@ -407,6 +407,14 @@ static struct opcodes_setup opcodes(const struct target *target, char mode)
     return (struct opcodes_setup){is_long_mode(target) ? "i386:x86-64" : "i386", NULL, false};
 }
 
+static bool ends_in_call(const uint8_t *bytes, size_t size, uint64_t return_address,
+                         uint64_t target, uint64_t *address)
+{
+    *address = return_address - CALL_BYTES;
+    return size >= CALL_BYTES && bytes[size - CALL_BYTES] == CALL_RELATIVE &&
+           return_address + sign_extend(load_uint(bytes + size - 4, 4, false), 32) == target;
+}
+
 const struct isa isa_x86 = {
     .name = "x86",
     .description = "i386 and x86-64",
@@ -415,5 +423,6 @@ const struct isa isa_x86 = {
     .registers = registers,
     .has_odd_instructions = true,
     .global_pointer_symbol = "_GLOBAL_OFFSET_TABLE_",
+    .ends_in_call = ends_in_call,
     .opcodes = opcodes,
 };

@@ -108,6 +108,8 @@ void sort_by_key(void *items, size_t count, size_t item_size, size_t key_offset,
         radix_sort(items, count, (struct layout){24, key_offset, key_size});
     else if (item_size == 32)
         radix_sort(items, count, (struct layout){32, key_offset, key_size});
+    else if (item_size == 40)
+        radix_sort(items, count, (struct layout){40, key_offset, key_size});
     else
         radix_sort(items, count, (struct layout){item_size, key_offset, key_size});
 }

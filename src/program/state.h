@@ -21,14 +21,16 @@ enum symbol_absolute { NOT_ABSOLUTE, ABSOLUTE_UNTYPED, ABSOLUTE_FUNCTION };
 struct symbol {
     uint64_t address, size;
     const char *name;
-    uint32_t file;    /* of a local symbol: index into `symbol_files`, or NO_INDEX */
-    uint8_t kind;     /* enum symbol_kind */
-    uint8_t binding;  /* enum symbol_binding */
-    uint8_t absolute; /* enum symbol_absolute */
-    uint8_t flags;    /* enum function_flag, beyond what follows from the rest */
+    uint32_t file;      /* of a local symbol: index into `symbol_files`, or NO_INDEX */
+    uint32_t stem_hash; /* of its name, without any .cold */
+    uint8_t kind;       /* enum symbol_kind */
+    uint8_t binding;    /* enum symbol_binding */
+    uint8_t absolute;   /* enum symbol_absolute */
+    uint8_t flags;      /* enum function_flag, beyond what follows from the rest */
     char mode;
     bool looks_like_code; /* to nm, which shows it as T or W */
     bool is_data;         /* a variable or a constant, in any section */
+    bool is_cold;         /* a function's .cold part */
     bool is_called;       /* a label that some instruction calls */
 };
 

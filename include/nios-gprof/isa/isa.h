@@ -191,6 +191,10 @@ struct isa {
        `odd_address_mode` must be undone. `near` is any address in the code that it came from. */
     uint64_t (*code_address)(uint64_t recorded, uint64_t near);
     const struct exception_model *exceptions;
+    /* Whether the last of `size` bytes, which end at `return_address`, are a direct call to
+       `target`, and at what `address`. This spares a scan, which matters only in large programs. */
+    bool (*ends_in_call)(const uint8_t *bytes, size_t size, uint64_t return_address,
+                         uint64_t target, uint64_t *address);
     /* How far past a function's entry a call may land, and still enter it. */
     unsigned entry_slack;
     /* A code pointer is the address shifted right by this much, in so many bytes if not the

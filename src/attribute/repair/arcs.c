@@ -9,6 +9,7 @@ struct arc_maker {
     const struct recording *recording;
     struct arcs *arcs;
     struct site_arcs *sites;           /* may be NULL */
+    bool *recorded;                    /* per function: it is the callee of a record met so far */
     ARRAY(struct call_record) records; /* of the group at hand */
 };
 
@@ -53,13 +54,13 @@ static bool is_inlined_entry(const struct arc_maker *maker, const struct call_re
     return earlier && earlier != hook;
 }
 
-/* Looks up the records from `first` on that share its caller address. Returns the one after. */
-static size_t gather_group(struct arc_maker *maker, size_t first)
+/* Looks up the records from `*next` on that share its caller address, and moves past them. */
+static struct record_group gather_group(struct arc_maker *maker, size_t *next)
 {
     const struct image *image = maker->image;
     const struct recorded_arc *arcs = maker->recording->arcs.items;
+    size_t first = *next, end = first;
     uint64_t from = code_address(image, arcs[first].from);
-    size_t end = first;
     maker->records.count = 0;
     for (; end < maker->recording->arcs.count && code_address(image, arcs[end].from) == from;
          end++) {
@@ -67,44 +68,53 @@ static size_t gather_group(struct arc_maker *maker, size_t first)
         uint32_t extent = image_extent_at(image, self);
         uint32_t callee = extent == NO_INDEX ? image->unknown : image->extents[extent].function;
         struct call_record record = {self, arcs[end].count, extent, callee, end};
+        maker->recorded[callee] = true;
         if (!is_inlined_entry(maker, &record))
             *ARRAY_PUSH(&maker->records) = record;
     }
-    return end;
+    *next = end;
+    return (struct record_group){
+        .from = arcs[first].from, .records = maker->records.items, .count = maker->records.count};
 }
 
 static void add_repaired(struct arc_maker *maker)
 {
     const struct image *image = maker->image;
     const struct recording *recording = maker->recording;
-    bool *recorded = NEW_ZEROED(bool, image->function_count);
-    for (size_t i = 0; i < recording->arcs.count; i++)
-        recorded[image_function_at(image, code_address(image, recording->arcs.items[i].self))] =
-            true;
+    maker->recorded = NEW_ZEROED(bool, image->function_count);
     struct site_finder finder;
+    site_finder_init(&finder, image, maker->calls, recording);
+
+    /* A lone record of a direct call is an arc. Routes must wait until all callees are known. */
+    ARRAY(size_t) waiting = {0};
+    for (size_t next = 0, first = 0; next < recording->arcs.count; first = next) {
+        struct record_group group = gather_group(maker, &next);
+        struct site site;
+        if (group.count == 1 && site_finder_peek(&finder, group.from, group.records, &site))
+            add_arc(maker, (struct site_arc){site.address,
+                                             {group.records->count, site.caller, site.callee,
+                                              group.records->rank, ARC_CALL, ORIGIN_PROFILE}});
+        else if (group.count > 0)
+            *ARRAY_PUSH(&waiting) = first;
+    }
+
     struct route_graph graph;
     struct site_arcs routed = {0};
-    site_finder_init(&finder, image, maker->calls, recording);
-    route_graph_init(&graph, image, maker->calls, recorded, !recording->calls_incomplete);
-
-    for (size_t next = 0; next < recording->arcs.count;) {
-        struct record_group group = {.from = recording->arcs.items[next].from};
-        next = gather_group(maker, next);
-        group.records = maker->records.items;
-        group.count = maker->records.count;
-        if (group.count == 0)
-            continue;
+    route_graph_init(&graph, image, maker->calls, maker->recorded, !recording->calls_incomplete);
+    for (size_t i = 0; i < waiting.count; i++) {
+        struct record_group group = gather_group(maker, &waiting.items[i]);
         site_finder_search(&finder, &group);
         routed.count = 0;
         route_group(&graph, &group, &routed);
-        for (size_t i = 0; i < routed.count; i++)
-            add_arc(maker, routed.items[i]);
+        for (size_t made = 0; made < routed.count; made++)
+            add_arc(maker, routed.items[made]);
     }
+    free(waiting.items);
     free(routed.items);
     free(maker->records.items);
     route_graph_deinit(&graph);
     site_finder_deinit(&finder);
-    free(recorded);
+    free(maker->recorded);
 }
 
 enum arc_kind arc_kind_of(const struct static_call *call)

@@ -135,6 +135,25 @@ static bool is_made_up(const struct site_finder *finder, const struct record_gro
            !function_calls(finder, catcher, image->indirect_child);
 }
 
+bool site_finder_peek(const struct site_finder *finder, uint64_t from,
+                      const struct call_record *record, struct site *site)
+{
+    const struct image *image = finder->image;
+    const struct section *section = image_section_at(image, from - 1);
+    if (!image->isa->ends_in_call || finder->own_address || finder->entries_only || !section ||
+        !section->bytes || record->extent == NO_INDEX || !image->extents[record->extent].is_entry)
+        return false;
+    for (uint64_t back = from;
+         back < from + finder->bucket_bytes && back - section->address <= section->size; back++)
+        if (image->isa->ends_in_call(section->bytes, back - section->address, back,
+                                     image->extents[record->extent].start, &site->address)) {
+            site->caller = image_function_at(image, site->address);
+            site->callee = record->callee;
+            return site->caller != image->unknown;
+        }
+    return false;
+}
+
 void site_finder_search(struct site_finder *finder, struct record_group *group)
 {
     const struct image *image = finder->image;

@@ -48,6 +48,9 @@ void site_finder_init(struct site_finder *finder, const struct image *image,
                       struct call_index *calls, const struct recording *recording);
 void site_finder_deinit(struct site_finder *finder);
 
+/* Whether a record was made by a direct call that can be told without a scan. */
+bool site_finder_peek(const struct site_finder *finder, uint64_t from,
+                      const struct call_record *record, struct site *site);
 void site_finder_search(struct site_finder *finder, struct record_group *group);
 /* Fills `found` with the calls that lie in, or else return into, so many bytes from `start`. */
 void site_finder_scan(struct site_finder *finder, uint64_t start, unsigned bytes, bool own_address);

@@ -5,7 +5,7 @@
 #include "src/program/state.h"
 
 /* For each of the sorted symbols: the index of the symbol whose .cold part it names, or NO_INDEX.
-   NULL if there are no such parts. */
+ */
 uint32_t *cold_parts_find_owners(const struct symbols *symbols);
 
 #endif

@@ -185,7 +185,7 @@ static uint32_t add_function(struct builder *builder, const struct routine *rout
                      (best->kind == SYMBOL_IMPORT ? FUNCTION_IMPORT : 0);
     for (uint32_t i = routine->first_symbol; i < routine->end_symbol; i++) {
         const struct symbol *symbol = &builder->symbols[i];
-        flags |= symbol_profiler_flags(image, symbol);
+        flags |= symbol->flags & (FUNCTION_HOOK | FUNCTION_PROFILER);
         if (symbol == best || symbol->kind > SYMBOL_LABEL)
             continue;
         if (image->alias_count == *alias_capacity)
@@ -209,7 +209,7 @@ static uint32_t add_pseudo_function(struct image *image, const char *name)
 static const struct routine *owner_of(const struct builder *builder, const uint32_t *cold_owners,
                                       const struct routine *routine)
 {
-    uint32_t symbol = cold_owners ? cold_owners[routine->symbol] : NO_INDEX;
+    uint32_t symbol = cold_owners[routine->symbol];
     if (symbol == NO_INDEX)
         return NULL;
     size_t low = 0;
@@ -315,11 +315,13 @@ static void list_markers(struct image *image)
 
 void functions_build(struct image *image, const struct image_options *options)
 {
-    /* Symbols that place nothing go to the back, where only look-ups by name see them. */
+    /* Symbols that place nothing go to the back, where only look-ups by name see them. Names are
+       read before the sort, in the order in which the file holds them. */
     struct symbols *all = &image->state->symbols, sorted = {.items = all->items};
     for (size_t i = 0; i < all->count; i++) {
         struct symbol symbol = all->items[i];
         if (symbol.kind != SYMBOL_OTHER) {
+            symbol_read_name(image, &symbol);
             all->items[i] = sorted.items[sorted.count];
             sorted.items[sorted.count++] = symbol;
         }

@@ -157,7 +157,7 @@ static bool is_stub_of_hook(const struct image *image, const struct symbol *symb
     return symbol->flags & FUNCTION_STUB;
 }
 
-uint32_t symbol_profiler_flags(const struct image *image, const struct symbol *symbol)
+static uint32_t profiler_flags(const struct image *image, const struct symbol *symbol)
 {
     /* Without leading underscores or dots, whose number varies with the ABI. */
     static const char *const hooks[] = {"mcount", "gnu_mcount_nc", "nios_mcount", "gprof_mcount",
@@ -193,4 +193,17 @@ uint32_t symbol_profiler_flags(const struct image *image, const struct symbol *s
             image_plain_length(name) == strlen(helpers[i]))
             return FUNCTION_PROFILER;
     return 0;
+}
+
+size_t symbol_stem_length(const struct symbol *symbol)
+{
+    return symbol->is_cold ? symbol_cold_owner_length(symbol->name) : strlen(symbol->name);
+}
+
+void symbol_read_name(const struct image *image, struct symbol *symbol)
+{
+    symbol->is_cold = symbol->kind == SYMBOL_FUNCTION && symbol->binding == BINDING_LOCAL &&
+                      symbol_cold_owner_length(symbol->name) > 0;
+    symbol->stem_hash = hash_bytes(symbol->name, symbol_stem_length(symbol));
+    symbol->flags |= profiler_flags(image, symbol);
 }

@@ -14,7 +14,10 @@ bool symbol_is_marker(const char *name);
 void symbol_take_mode(const struct image *image, struct symbol *symbol);
 /* Takes over a name that the caller made. */
 const char *symbols_keep_name(const struct image *image, char *name);
-uint32_t symbol_profiler_flags(const struct image *image, const struct symbol *symbol);
+/* Notes in a symbol what its name says, once all have been added. */
+void symbol_read_name(const struct image *image, struct symbol *symbol);
+/* The length of its name, without any .cold. */
+size_t symbol_stem_length(const struct symbol *symbol);
 /* The length of the owner's name if this names a .cold part, else 0. */
 size_t symbol_cold_owner_length(const char *name);
 

@@ -76,10 +76,13 @@ static void put_callers(struct graph_writer *writer, uint32_t function)
     relatives_above(&writer->relatives, writer->entries, function);
     for (size_t i = 0; i < writer->relatives.count; i++) {
         const struct relative *relative = &writer->relatives.items[i];
-        uint32_t caller = relative->place.function;
+        uint32_t caller = relative->function;
         put_arc_figures(writer, relative, function);
         if (writer->context->options->by_line) {
-            put_place(output, writer->context, &relative->place);
+            const struct costs *costs = writer->graph->costs;
+            struct place place =
+                place_at(costs->image, caller, costs->sites.items[relative->site].address, NULL);
+            put_place(output, writer->context, &place);
             put_citation_end(output, writer->entries, caller,
                              writer->entries->citations[caller].printed);
         } else {
@@ -107,7 +110,7 @@ static void put_callees(struct graph_writer *writer, uint32_t function)
 {
     relatives_below(&writer->relatives, writer->entries, function);
     for (size_t i = 0; i < writer->relatives.count; i++) {
-        uint32_t callee = writer->relatives.items[i].place.function;
+        uint32_t callee = writer->relatives.items[i].function;
         put_arc_figures(writer, &writer->relatives.items[i], callee);
         if (leads_back(writer, function, callee)) {
             put_function(writer->output, writer->context, callee);
@@ -157,7 +160,7 @@ static void put_cycle_entry(struct graph_writer *writer, uint32_t entry)
                citations[entry].number);
     relatives_below(&writer->relatives, writer->entries, entry);
     for (size_t i = 0; i < writer->relatives.count; i++) {
-        uint32_t member = writer->relatives.items[i].place.function;
+        uint32_t member = writer->relatives.items[i].function;
         const struct graph_node *node = &nodes[member];
         put_spaces(output, MARGIN);
         put_times(writer, citations[member].self, node->children);

@@ -2,8 +2,6 @@
 
 #include "src/report/gprof/ranking.h"
 
-#include <stdio.h>
-
 /* The graph's self times with GNU gprof's rounding, which decides the rank of entries that are all
    but equal. A cycle's share is its callers', so one that nothing calls has no time. */
 static void time_entries(struct entries *entries, const struct graph *graph)
@@ -98,7 +96,11 @@ void entries_deinit(struct entries *entries)
 
 int format_entry_number(char text[ENTRY_NUMBER_SIZE], uint32_t number, bool printed)
 {
-    return snprintf(text, ENTRY_NUMBER_SIZE, printed ? "[%u]" : "(%u)", number);
+    struct output output = {.buffer = text, .capacity = ENTRY_NUMBER_SIZE};
+    put_char(&output, printed ? '[' : '(');
+    put_uint(&output, number, 0);
+    put_bytes(&output, printed ? "]" : ")", sizeof "]");
+    return (int)output.used - 1;
 }
 
 void put_citation_end(struct output *output, struct entries *entries, uint32_t function,

@@ -22,7 +22,7 @@ static void add_arc(struct relatives *relatives, const struct graph *graph, uint
     struct arc_time time = graph->arc_times[index];
     if (is_shown(graph, arc))
         *ARRAY_PUSH(relatives) =
-            (struct relative){cost_key(graph, arc, time), arc->count, time, {.function = function}};
+            (struct relative){cost_key(graph, arc, time), arc->count, time, function, NO_INDEX};
 }
 
 static void add_calling_lines(struct relatives *relatives, const struct graph *graph,
@@ -32,9 +32,9 @@ static void add_calling_lines(struct relatives *relatives, const struct graph *g
     const struct site_arc *sites = costs_sites(graph->costs, arc, &count);
     for (const struct site_arc *site = sites; site < sites + count; site++) {
         struct place place = place_at(graph->costs->image, arc->caller, site->address, NULL);
-        *ARRAY_PUSH(relatives) =
-            (struct relative){place_line_key(&place), site->arc.count,
-                              graph->site_times[site - graph->costs->sites.items], place};
+        uint32_t index = site - graph->costs->sites.items;
+        *ARRAY_PUSH(relatives) = (struct relative){place_line_key(&place), site->arc.count,
+                                                   graph->site_times[index], arc->caller, index};
     }
     struct relative *lines = relatives->items + first;
     SORT_BY(lines, count, key);
@@ -88,7 +88,7 @@ void relatives_below(struct relatives *relatives, const struct entries *entries,
             *ARRAY_PUSH(relatives) =
                 (struct relative){.key = time_key(entry_total(entries, member)),
                                   .count = node->calls + node->self_calls,
-                                  .place.function = member};
+                                  .function = member};
         }
     }
     sort_cheapest_first(relatives);

@@ -10,7 +10,8 @@ enum { SELF_CALL, WITHIN_CYCLE, CARRIES_TIME };
 struct relative {
     uint64_t key, count;
     struct arc_time time;
-    struct place place; /* only its function, unless it is a caller and -l is given */
+    uint32_t function;
+    uint32_t site; /* for a caller with -l: the first of the costs' sites in that line */
 };
 
 /* Starts zeroed and is reused from call to call. Free `items`. */

@@ -39,10 +39,17 @@ static void add_functions(struct graph *graph)
     }
 }
 
+/* They are borrowed unless some must go. */
 static void select_arcs(struct graph *graph)
 {
     const struct arcs *all = &graph->costs->arcs;
+    graph->arcs = all->items;
+    while (graph->arc_count < all->count && graph_keeps_arc(graph, &all->items[graph->arc_count]))
+        graph->arc_count++;
+    if (graph->arc_count == all->count)
+        return;
     graph->arcs = NEW_ARRAY(struct arc, all->count);
+    graph->arc_count = 0;
     for (size_t i = 0; i < all->count; i++)
         if (graph_keeps_arc(graph, &all->items[i]))
             graph->arcs[graph->arc_count++] = all->items[i];
@@ -119,7 +126,8 @@ void graph_deinit(struct graph *graph)
     free(graph->nodes);
     free(graph->members);
     free(graph->first_member);
-    free(graph->arcs);
+    if (graph->arcs != graph->costs->arcs.items)
+        free(graph->arcs);
     free(graph->arc_times);
     free(graph->first_out);
     free(graph->first_in);
