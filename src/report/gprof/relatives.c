@@ -51,8 +51,14 @@ static void add_calling_lines(struct relatives *relatives, const struct graph *g
     }
 }
 
-static void sort_cheapest_first(struct relatives *relatives)
+/* In a large graph each relative is far from the last in memory, so all are fetched at once. */
+static void sort_cheapest_first(struct relatives *relatives, const struct entries *entries)
 {
+    for (size_t i = 0; i < relatives->count; i++) {
+        uint32_t function = relatives->items[i].function;
+        __builtin_prefetch(&entries->context->graph->nodes[function].calls);
+        __builtin_prefetch(entries->text.buffer + entries->citations[function].start);
+    }
     SORT_BY(relatives->items, relatives->count, count);
     SORT_BY(relatives->items, relatives->count, key);
 }
@@ -68,7 +74,7 @@ void relatives_above(struct relatives *relatives, const struct entries *entries,
         else
             add_arc(relatives, graph, graph->arcs_in[in], arc->caller);
     }
-    sort_cheapest_first(relatives);
+    sort_cheapest_first(relatives, entries);
 }
 
 /* Gathered backwards and reversed after sorting, so that ties keep their first order. */
@@ -91,7 +97,7 @@ void relatives_below(struct relatives *relatives, const struct entries *entries,
                                   .function = member};
         }
     }
-    sort_cheapest_first(relatives);
+    sort_cheapest_first(relatives, entries);
     struct relative *list = relatives->items;
     for (size_t low = 0, high = relatives->count; low + 1 < high; low++) {
         struct relative held = list[low];
