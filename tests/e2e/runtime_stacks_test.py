@@ -138,6 +138,13 @@ class KeptLog(StackLog):
         self.assertEqual(self.stacks(lines[5:]), self.stacks(LOG[:11]))
         self.assertIn("a build that it does not identify", self.run_on(lines[5:]).stderr)
 
+    def test_a_stripped_image_with_its_code_elsewhere_is_refused(self):
+        source = self.write("other.c", "int exported(void) { return 0; }")
+        subprocess.run([self.need("gcc"), "-shared", "-s", "-Wl,-Ttext-segment=0x8000000", source],
+                       cwd=self.folder, check=True)
+        self.assertIn("has no code where the firmware has",
+                      self.refusal("a.out", SAMPLE / "console.log"))
+
     def test_a_pipe_is_refused_as_soon_as_it_shows_another_build(self):
         with subprocess.Popen([harness.PROGRAM, "--top", IMAGE, "-"], stdin=subprocess.PIPE,
                               stderr=subprocess.PIPE) as process:

@@ -95,6 +95,8 @@ static char *find_evidence(const struct build_identity *identity,
                                piece.address, (uint64_t)piece.address + piece.size);
         counts[verdict]++;
     }
+    if (options->image->stripped && *was_hashed && counts[SAME] + counts[DOUBTFUL] == 0)
+        return text_copy("the image has no code where the firmware has");
     char *evidence = misplaced_anchor(options->image, identity->anchor_name,
                                       identity->anchor - options->load_offset);
     *is_proved = !evidence && counts[SAME] > 0 && counts[DOUBTFUL] == 0;
