@@ -389,6 +389,7 @@ const struct isa isa_avr = {
     .decoder = &decoder,
     .registers = registers,
     .exceptions = &exceptions,
+    .has_nameless_code = true,
     .code_pointer_shift = 1,
     .code_pointer_bytes = 2,
     .misses_numbers = true, /* the bytes of a pointer need never meet in a pair */

@@ -185,6 +185,7 @@ struct isa {
     /* Where bit 0 of a code address selects a mode and is no part of the address: that mode. */
     char odd_address_mode;
     bool has_odd_instructions; /* which may start at any byte */
+    bool has_nameless_code;    /* its libraries leave parts of routines outside their symbols */
     const char *global_pointer_symbol;
     const char *jump_table_symbol; /* of a table that instructions call through by number */
     /* The address that a return address or a recorded pc stands for, where more than

@@ -9,6 +9,7 @@
 #include "src/program/code.h"
 #include "src/program/lookup.h"
 #include "src/program/symbols/cold_parts.h"
+#include "src/program/symbols/nameless_code.h"
 #include "src/program/symbols/symbols.h"
 
 #include "nios-gprof/base/sort.h"
@@ -284,6 +285,8 @@ static bool build(struct image *image, const struct image_options *options,
     assign_functions(&builder, cold_owners);
     image->extents = builder.extents.items;
     image->extent_count = builder.extents.count;
+    if (image->isa && image->isa->has_nameless_code)
+        adopt_nameless_code(image);
     link_extents(image);
     lookup_init(image);
     free(cold_owners);
