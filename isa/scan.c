@@ -184,7 +184,8 @@ static void take_call(struct scan *scan, struct call_site *site)
         /* A way to read the program counter, a far jump, or a local subroutine. */
         effect->has_label = site->target != site->return_address;
         effect->label = site->target;
-        if (effect->has_label && !tracker->code->is_stub)
+        scan->stopped = effect->has_label && tracker->code->is_stub;
+        if (effect->has_label && !scan->stopped)
             emit(scan, site);
         return;
     }

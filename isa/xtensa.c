@@ -1,52 +1,50 @@
 /* Xtensa, with the windowed ABI of the ESP32 and the call0 ABI of the ESP8266. Each call says which
-   it follows. Instructions of 8 bytes and more (FLIX, and the ESP32-S3's of 4) are not decoded. */
+   it follows. The ESP32-S3's vector instructions are passed over. FLIX bundles are not known. */
 #include "isa/tracker.h"
 
 #include <elf.h>
 #include <string.h>
 
-enum { A0 = 0, SP = 1, A2 = 2, A11 = 11, A12 = 12, A15 = 15 };
+enum { A0 = 0, SP = 1, A2 = 2, A3 = 3, A12 = 12, A15 = 15 };
 enum op0 { QRST, L32R, LSAI, LSCI, MAC16, CALLN, SI, B, L32I_N, S32I_N, ADD_N, ADDI_N, ST2, ST3 };
 enum { JUMP = 0, ZERO_TEST = 1, ENTRY_OR_LOOP = 3, ENTRY_BYTE = 0x36, BIG_ENTRY_BYTE = 0x6c };
 /* What one instruction tells the next: the register that L32R loaded, or that there is no way on.
  */
-enum { AFTER_LITERAL = 0x10, AFTER_JUMP = 0x20 };
+enum { AFTER_LITERAL = 0x10, AFTER_JUMP = 0x20, AFTER_CALL0 };
 /* A caller's a0 to a3 are spilled to just below its callee's sp. */
 enum { BASE_SAVE_AREA = 16 };
 
-/* The widths of an instruction's fields, from op0 on. Only these three bytes' nibbles decide. */
-static const char *field_widths(unsigned op0, unsigned n, unsigned m, unsigned r, unsigned ops)
+/* The widths of the fields of a big-endian instruction, from its top bit down. */
+static const char *field_widths(uint32_t word, unsigned size)
 {
-    enum { RSR = 0x03, WSR = 0x13, XSR = 0x61, RUR = 0xe3, WUR = 0xf3 };
-    if (op0 >= L32I_N)
+    enum { RSR = 0x30, WSR = 0x31, XSR = 0x16, WUR = 0x3f };
+    unsigned op0 = bits(word, 23, 20), n = bits(word, 19, 18), ops = bits(word, 7, 0);
+    if (size == 2)
         return "\4\4\4\4";
     if (op0 == L32R)
         return "\4\4\20";
     if (op0 == CALLN || (op0 == SI && n == JUMP))
         return "\4\2\22";
     if (op0 == SI)
-        return n == ZERO_TEST || (n == ENTRY_OR_LOOP && m == 0) ? "\4\2\2\4\14" : "\4\2\2\4\4\10";
+        return n == ZERO_TEST || (n == ENTRY_OR_LOOP && bits(word, 17, 16) == 0) ? "\4\2\2\4\14"
+                                                                                 : "\4\2\2\4\4\10";
     if (op0 == LSAI || op0 == LSCI || op0 == B)
         return "\4\4\4\4\10";
     if (op0 == QRST && (ops == RSR || ops == WSR || ops == XSR || ops == WUR))
         return "\4\4\10\4\4";
-    return op0 == QRST && ops == 0 && r == 0 ? "\4\2\2\4\4\4\4" : "\4\4\4\4\4\4";
+    return op0 == QRST && bits(word, 11, 0) == 0 ? "\4\2\2\4\4\4\4" : "\4\4\4\4\4\4";
 }
 
 /* The two byte orders have the same fields, in opposite order. */
-static uint32_t mirror(uint32_t word, unsigned size, bool is_big)
+static uint32_t load_as_little_endian(const struct target *target, const uint8_t *bytes,
+                                      unsigned size)
 {
-    const char *widths =
-        is_big ? field_widths(word >> (8 * size - 4), bits(word, 19, 18), bits(word, 17, 16),
-                              bits(word, 11, 8), bits(word, 3, 0) << 4 | bits(word, 7, 4))
-               : field_widths(word & 15, bits(word, 5, 4), bits(word, 7, 6), bits(word, 15, 12),
-                              word >> 16);
-    uint32_t mirrored = 0;
-    for (unsigned little = 0; *widths; little += (unsigned)*widths++) {
-        unsigned width = (unsigned)*widths, big = 8 * size - little - width;
-        mirrored |= (word >> (is_big ? big : little) & ((1U << width) - 1))
-                    << (is_big ? little : big);
-    }
+    uint32_t word = (uint32_t)load_uint(bytes, size, target->big_endian), mirrored = 0;
+    if (!target->big_endian)
+        return word;
+    unsigned done = 0;
+    for (const char *width = field_widths(word, size); *width; done += (unsigned)*width++)
+        mirrored |= bits(word, 8 * size - done - 1, 8 * size - done - (unsigned)*width) << done;
     return mirrored;
 }
 
@@ -91,6 +89,14 @@ static void jump_through(struct tracker *tracker, struct value pointer)
         tracker_jump_through(tracker, pointer);
 }
 
+/* The caller's sp comes back with its window, whatever the code did to this one. */
+static void leave(struct tracker *tracker, bool has_window)
+{
+    tracker_return(tracker);
+    if (has_window)
+        tracker_set(tracker, SP, fetched());
+}
+
 static void step_control(struct tracker *tracker, struct fields f)
 {
     enum { TRANSFER, MOVSP, RETURN_FROM = 3, BREAK, SYSCALL, RSIL, WAITI };
@@ -100,7 +106,7 @@ static void step_control(struct tracker *tracker, struct fields f)
     else if (f.r == TRANSFER && f.t == JX)
         jump_through(tracker, tracker_get(tracker, f.s));
     else if (f.r == TRANSFER && (f.t == RET || f.t == RETW))
-        tracker_return(tracker);
+        leave(tracker, f.t == RETW);
     else if (f.r == TRANSFER || f.r == BREAK)
         tracker_breakpoint(tracker);
     else if (f.r == MOVSP)
@@ -246,7 +252,7 @@ static void step_narrow(struct tracker *tracker, struct fields f, unsigned op0)
     else if (f.r == MOV_N)
         tracker_copy(tracker, f.t, f.s);
     else if (f.r == OTHERS && f.t <= RETW_N)
-        tracker_return(tracker);
+        leave(tracker, f.t == RETW_N);
     else if (f.r == OTHERS && (f.t == BREAK_N || f.t == ILL_N))
         tracker_breakpoint(tracker);
 }
@@ -273,33 +279,39 @@ static void step_instruction(struct tracker *tracker, struct fields f, unsigned 
         step_narrow(tracker, f, op0);
 }
 
-/* Where no code runs, the assembler and the linker align what follows with zeros. */
+/* Where no code runs, the assembler and the linker align what follows with zeros. A CALL0 may stand
+   for a jump: then what seems to follow it reads a register that the call has left undefined. */
 static bool is_padding(const struct tracker *tracker)
 {
-    return tracker->bytes[0] == 0 &&
-           (tracker->left < 3 ||
-            (tracker->carried == AFTER_JUMP && tracker->may_be_padding && !tracker->follows_stack));
+    if (tracker->bytes[0] != 0 || tracker->left < 3)
+        return tracker->bytes[0] == 0;
+    if (tracker->follows_stack) /* the size is settled */
+        return false;
+    unsigned s = tracker->bytes[1] >> (tracker->code->target->big_endian ? 4 : 0) & 15;
+    return tracker->carried == AFTER_CALL0
+               ? tracker->address % 4 == 3 && s > A3 && s < A12
+               : tracker->carried == AFTER_JUMP && tracker->may_be_padding;
 }
 
 static void step(struct tracker *tracker)
 {
-    bool is_big = tracker->code->target->big_endian;
-    uint32_t word;
+    const struct target *target = tracker->code->target;
     if (!tracker_take(tracker, 1) || is_padding(tracker))
         return;
-    unsigned op0 = is_big ? tracker->bytes[0] >> 4 : tracker->bytes[0] & 15;
-    unsigned size = op0 > ST3 ? 4 : op0 >= L32I_N ? 2 : 3;
-    if (!tracker_fetch(tracker, size, is_big, &word))
+    unsigned op0 = target->big_endian ? tracker->bytes[0] >> 4 : tracker->bytes[0] & 15;
+    tracker->carried = op0 > ST3 ? 0 : tracker->carried;
+    if (!tracker_take(tracker, op0 > ST3 ? 4 : op0 >= L32I_N ? 2 : 3) || op0 > ST3)
         return;
-    if (op0 <= ST3) {
-        word = is_big ? mirror(word, size, true) : word;
-        step_instruction(
-            tracker, (struct fields){word, bits(word, 7, 4), bits(word, 11, 8), bits(word, 15, 12)},
-            op0);
-    }
+    uint32_t word = load_as_little_endian(target, tracker->bytes, tracker->size);
+    step_instruction(tracker,
+                     (struct fields){word, bits(word, 7, 4), bits(word, 11, 8), bits(word, 15, 12)},
+                     op0);
     enum control control = tracker->transfer.control;
     bool ends_path = control_transfers(control) && control != CONTROL_CALL && !tracker->condition;
-    tracker->carried = ends_path ? AFTER_JUMP : op0 == L32R ? AFTER_LITERAL | bits(word, 7, 4) : 0;
+    tracker->carried = ends_path                          ? AFTER_JUMP
+                       : op0 == L32R                      ? AFTER_LITERAL | bits(word, 7, 4)
+                       : op0 == CALLN && !tracker->window ? AFTER_CALL0
+                                                          : 0;
 }
 
 static const struct decoder decoder = {
@@ -339,19 +351,18 @@ static bool matches(const struct target *target)
     return target->machine == EM_XTENSA || target->machine == OLD_MACHINE;
 }
 
-/* Unless a vendor has patched it, libopcodes knows one core, which is big-endian. */
+/* libopcodes knows one core, which is little-endian and has most of the ESP32's options. */
 static struct opcodes_setup opcodes(const struct target *target, char mode)
 {
     (void)target, (void)mode;
-    return (struct opcodes_setup){"xtensa", NULL, true};
+    return (struct opcodes_setup){"xtensa", NULL, false};
 }
 
-static void make_big_endian(const struct target *target, uint8_t *bytes, size_t size)
+static void make_little_endian(const struct target *target, uint8_t *bytes, size_t size)
 {
-    unsigned width = (unsigned)size;
-    if (!target->big_endian && (width == 2 || width == 3))
-        store_uint(bytes, width, true,
-                   mirror((uint32_t)load_uint(bytes, width, false), width, false));
+    if (size == 2 || size == 3)
+        store_uint(bytes, (unsigned)size, false,
+                   load_as_little_endian(target, bytes, (unsigned)size));
 }
 
 const struct isa isa_xtensa = {
@@ -363,5 +374,6 @@ const struct isa isa_xtensa = {
     .code_address = code_address,
     .has_odd_instructions = true,
     .opcodes = opcodes,
-    .rewrite_for_opcodes = make_big_endian,
+    .rewrite_for_opcodes = make_little_endian,
+    .unknown_mnemonic = "excw",
 };

@@ -176,6 +176,14 @@ bool code_mark_called_labels(struct image *image, struct symbols *sorted)
              next <= holder + NEIGHBOURS && next < image->extent_count; next++)
             search_extent(image, next, &search);
     }
+    /* The start-up files also put calls in sections of their own. */
+    for (size_t i = 0; image->isa && i < image->section_count; i++) {
+        const struct section *section = &image->sections[i];
+        uint32_t extent = image_extent_at(image, section->address);
+        if (extent != NO_INDEX &&
+            (strcmp(section->name, ".init") == 0 || strcmp(section->name, ".fini") == 0))
+            search_extent(image, extent, &search);
+    }
     free(search.spans.items);
     return search.found;
 }

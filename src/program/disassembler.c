@@ -174,7 +174,8 @@ static bool print_rewritten(struct disassembler *self, const struct instruction 
     struct code_span copy = {bytes, MIN(instruction->size, sizeof bytes), instruction->address, 0};
     memcpy(bytes, instruction->bytes, copy.size);
     self->isa->rewrite_for_opcodes(self->target, bytes, copy.size);
-    return print_with_opcodes(self, &copy, 0, text) == instruction->size && text->text[0] != '.';
+    return print_with_opcodes(self, &copy, 0, text) == instruction->size && text->text[0] != '.' &&
+           strcmp(text->text, self->isa->unknown_mnemonic) != 0;
 }
 
 /* With no mnemonic, the scanner still knows the instruction's size and what it does to control. */

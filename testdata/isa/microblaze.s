@@ -65,6 +65,31 @@
 	nop
 	end_function
 
+	function leaf /* stack: 16 */
+	addik	r1, r1, -16
+	rtsd	r15, 8
+	addik	r1, r1, 16
+	end_function
+
+	function framed /* stack: 70024 */
+	addik	r1, r1, -70000
+	swi	r15, r1, 0
+	brlid	r15, leaf
+	addik	r1, r1, -8
+	calls_to leaf
+	lwi	r15, r1, 8
+	addik	r1, r1, 70008
+	rtsd	r15, 8
+	nop
+	end_function
+
+	function variable /* stack: null */
+	addk	r19, r1, r0
+	rsubk	r1, r5, r1
+	rtsd	r15, 8
+	addk	r1, r19, r0
+	end_function
+
 	.section .rodata
 slot:	.long	second
 cases:	.long	1b

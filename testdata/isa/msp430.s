@@ -95,6 +95,45 @@
 1:	return
 	end_function
 
+/* The figures are for the small code model and the large. */
+	function pushes /* stack: 6 18 */
+	push	r10
+	push.b	r9
+	.ifdef	LARGE
+	pushm.a	#2, r8
+	pushm.w	#1, r6
+	popm.w	#1, r6
+	popm.a	#2, r8
+	.endif
+	br	#__mspabi_func_epilog_2
+	tail_calls __mspabi_func_epilog_2
+	end_function
+	never_returns pushes
+	function __mspabi_func_epilog_2
+	pop	r9
+	end_function
+	function __mspabi_func_epilog_1
+	pop	r10
+	return
+	end_function
+
+	function framed /* stack: 620 634 */
+	sub	#600, sp
+	add	#-4, sp
+	sub	#8, sp
+	call_to	#pushes
+	calls_to pushes
+	add	#612, sp
+	return
+	end_function
+
+	function variable /* stack: null */
+	mov	sp, r4
+	sub	r12, sp
+	mov	r4, sp
+	return
+	end_function
+
 	.macro	pointer target
 	.ifdef	LARGE
 	.long	\target

@@ -97,6 +97,55 @@ to_cases:
 	calls_to first
 	ret
 	end_function
+
+	.balign	4
+	function calls_as_jumps
+	call0	first
+	calls_to first
+	.byte	0
+	call0	second
+	calls_to second
+	slli	a2, a2, 16
+	ret
+	end_function
+
+/* With a window, 16 bytes below the last frame may take its caller's registers. */
+	.balign	4
+	function framed /* stack: 2048 */
+	entry	sp, 1000
+	movi	a8, 1000
+	sub	a8, sp, a8
+	movsp	sp, a8
+	l32r	a3, to_cases
+	addx4	a2, a2, a3
+	l32i.n	a2, a2, 0
+	jx	a2
+	call8	second
+	calls_to second
+	retw.n
+	end_function
+
+	.balign	4
+	function framed_without_window /* stack: 544 */
+	addi	sp, sp, -32
+	s32i.n	a0, sp, 12
+	addmi	sp, sp, -512
+	call0	first
+	calls_to first
+	movi	a9, 512
+	add.n	sp, sp, a9
+	l32i.n	a0, sp, 12
+	addi	sp, sp, 32
+	ret.n
+	end_function
+
+	.balign	4
+	function variable /* stack: null */
+	entry	sp, 32
+	sub	a2, sp, a2
+	movsp	sp, a2
+	retw.n
+	end_function
 	.end	no-transform
 
 	.data

@@ -185,7 +185,10 @@ struct isa {
     /* Where bit 0 of a code address selects a mode and is no part of the address: that mode. */
     char odd_address_mode;
     bool has_odd_instructions; /* which may start at any byte */
-    bool has_nameless_code;    /* its libraries leave parts of routines outside their symbols */
+    /* Its libraries leave parts of routines outside their symbols, whose sizes may overshoot. */
+    bool has_loose_symbols;
+    /* With those: where the linker's nameless stubs begin, which code pointers may lead to. */
+    const char *nameless_stubs_symbol;
     const char *global_pointer_symbol;
     const char *jump_table_symbol; /* of a table that instructions call through by number */
     /* The address that a return address or a recorded pc stands for, where more than
@@ -216,6 +219,7 @@ struct isa {
     /* Turns a copy of one instruction into the form that libopcodes reads. The decoder then says
        where instructions start. */
     void (*rewrite_for_opcodes)(const struct target *target, uint8_t *bytes, size_t size);
+    const char *unknown_mnemonic; /* then, what libopcodes calls any instruction that it lacks */
     size_t (*print)(const struct target *target, const struct code_span *span, size_t offset,
                     struct instruction_text *text);
 };

@@ -167,6 +167,10 @@ static uint32_t callee_of(struct call_index *index, const struct call_site *site
     if (site->kind == CALL_TAIL && image_function_at(image, site->target) == index->caller)
         return NO_INDEX;
 
+    /* Nothing calls the reset code. Where that is at 0, the callee is an absent weak function. */
+    if (site->kind == CALL_DIRECT && site->target == 0 && image->entry == 0)
+        return NO_INDEX;
+
     uint32_t callee = follow(index, *site);
     if (callee != NO_INDEX)
         return site->kind == CALL_TAIL && callee == index->caller ? NO_INDEX : callee;

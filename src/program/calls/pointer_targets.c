@@ -236,7 +236,8 @@ static void search_image(struct search *search)
         const struct section *section = &image->sections[i];
         if (section->bytes && !lists_all_functions(section))
             search_contents(search, section);
-        if (section->bytes && section->executable && !search->is_strict)
+        if (section->bytes && section->executable &&
+            (!search->is_strict || image->isa->nameless_stubs_symbol))
             search_between_functions(search, section);
     }
     search_functions(search);

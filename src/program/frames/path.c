@@ -90,7 +90,13 @@ static void depart_through(const struct function_code *code, struct step *step)
     const struct isa *isa = code->machine.isa;
     uint64_t address = isa_code_address(isa, step->destination.number << isa->code_pointer_shift,
                                         code->machine.code.start);
-    if (step->destination.kind == VALUE_CONSTANT && is_own(code, address))
+    if (step->destination.kind != VALUE_CONSTANT)
+        return;
+    struct instruction stub;
+    if (isa->nameless_stubs_symbol && !is_own(code, address) &&
+        instruction_at(code->callees->instructions, address, &stub) && stub.control == CONTROL_JUMP)
+        address = stub.target;
+    if (is_own(code, address))
         depart_within(code, address, step);
 }
 

@@ -145,6 +145,12 @@ static void visit_address(struct builder *builder, uint32_t first, uint32_t end)
         close_unsized(builder);
         return;
     }
+    /* Where sizes overshoot, routines do not nest, and a global label is a second entry. */
+    if (builder->image->isa && builder->image->isa->has_loose_symbols && is_inside_sized(builder) &&
+        (size > 0 || best->binding != BINDING_LOCAL)) {
+        size = size ? size : innermost(builder)->end - best->address;
+        builder->open.count = 0;
+    }
     /* Without a size, a symbol in the midst of a function is a label, whatever its type. */
     if (size == 0 && is_inside_sized(builder))
         return;
@@ -285,7 +291,7 @@ static bool build(struct image *image, const struct image_options *options,
     assign_functions(&builder, cold_owners);
     image->extents = builder.extents.items;
     image->extent_count = builder.extents.count;
-    if (image->isa && image->isa->has_nameless_code)
+    if (image->isa && image->isa->has_loose_symbols)
         adopt_nameless_code(image);
     link_extents(image);
     lookup_init(image);

@@ -25,8 +25,20 @@ static struct approach approach_from(const struct image *image, const struct ext
     return approach;
 }
 
+static void leave_stubs_out(struct image *image)
+{
+    uint64_t stubs;
+    if (!image->isa->nameless_stubs_symbol ||
+        !image_symbol_value(image, image->isa->nameless_stubs_symbol, &stubs))
+        return;
+    uint32_t holder = image_extent_at(image, stubs);
+    if (holder != NO_INDEX && image->extents[holder].start < stubs)
+        image->extents[holder].end = stubs;
+}
+
 void adopt_nameless_code(struct image *image)
 {
+    leave_stubs_out(image);
     ARRAY(struct extent) extents = {0};
     struct code_spans spans = {0};
     for (uint32_t i = 0; i < image->extent_count; i++) {
