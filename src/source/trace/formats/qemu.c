@@ -72,6 +72,8 @@ static bool parse_attempt(struct line rest, struct attempt *attempt)
         !take_text(&rest, " [") || !take_digits(&rest, 16, &segment) || !take_text(&rest, "/") ||
         !take_digits(&rest, 16, &attempt->translation.address) || !take_text(&rest, "/"))
         return false;
+    if (!take_digits(&rest, 16, &attempt->translation.state))
+        attempt->translation.state = 0;
     if (!take_through(&rest, "/") || !take_digits(&rest, 16, &attempt->flags) ||
         !take_text(&rest, "]"))
         attempt->flags = FLAG_NO_CHAINING; /* before QEMU 6.1, "Linking TBs" must tell */

@@ -10,6 +10,7 @@ struct translation {
     uint64_t host, address;
     uint32_t block; /* NO_INDEX if its listing came before the log began */
     uint32_t limit; /* on its instructions, or 0 */
+    uint64_t state; /* the processor's own flags */
 };
 
 struct qemu_blocks {
@@ -38,11 +39,22 @@ void qemu_blocks_relocate(struct qemu_blocks *blocks, uint64_t offset);
 /* Counts the pending attempt. `next` is the address that ran after it, or NO_ADDRESS. */
 void qemu_blocks_settle(struct qemu_blocks *blocks, uint64_t next);
 
+/* For some processors, a store to a device silently gives up its block, and runs again alone with
+   the first of their flags set. */
+static inline bool qemu_blocks_is_retry(const struct qemu_blocks *blocks,
+                                        const struct translation *next)
+{
+    return next->state == 1 && blocks->pending.state == 0 && next->block != NO_INDEX &&
+           blocks->trace->code.blocks.items[next->block].count == 1;
+}
+
 static inline void qemu_blocks_attempt(struct qemu_blocks *blocks, struct follower *core,
                                        uint32_t translation, uint32_t line)
 {
     const struct translation *next = &blocks->translations.items[translation];
     blocks->trace->line = blocks->pending_line;
+    if (qemu_blocks_is_retry(blocks, next))
+        blocks->rewound_to = next->address;
     if (blocks->is_pending && blocks->pending.block != NO_INDEX && blocks->rewound_to == NO_ADDRESS)
         follower_run_block(blocks->core, blocks->pending.block);
     else
