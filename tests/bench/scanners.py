@@ -37,13 +37,13 @@ TRIPLETS = ["x86_64-linux-gnu", "i686-linux-gnu", "aarch64-linux-gnu", "arm-linu
             "riscv64-linux-gnu", "alpha-linux-gnu", "mips-linux-gnu", "sparc64-linux-gnu",
             "powerpc-linux-gnu"]
 CONDITION = "(eq|ne|cs|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?"
-CALL = re.compile(f"calll?|blx?{CONDITION}|bsr|jal|bal|bgezal")
+CALL = re.compile(rf"r?call[la]?|call\d+|blx?{CONDITION}|bsr|jal|bal|bgezal|bra?lid")
 LINE = re.compile(r"\s*([0-9a-f]+):\t(?:addr32 |bnd |notrack )*(\S+)\s*(.*)")
-TARGET = re.compile(r"(?:^|[\s,])([0-9a-f]+) <[^>]*>")
+TARGET = re.compile(r"(?:(?:^|[\s,])(?:0x)?(?=[0-9a-f]+ <)|;#0x|;abs 0x)([0-9a-f]+)")
 THROUGH_REGISTER = re.compile(
-    rf"(call|jmp)[lq]? \*|(blr|br|blx{CONDITION}|bx{CONDITION}|callr|call|jmp) [^<]*$|"
-    r"(jsr|jalr|jr|bctrl?)\b|jmp .*\(|(ldr|mov)\S* pc,")
-BRANCH = re.compile(r"b|j|call|cb|tb|fb|loop")
+    rf"(call|jmp)[lq]? \*|(blr|br|blx{CONDITION}|bx{CONDITION}|callr|call|jmp) [^<#]*$|"
+    r"(jsr|jalr|jr|bctrl?)\b|jmp .*\(|(ldr|mov)\S* pc,|callx|jx|e?i(call|jmp)|bral?d? ")
+BRANCH = re.compile(r"b|r?j|r?call|cb|tb|fb|loop")
 
 
 def output_of(*command: object) -> str:
@@ -139,6 +139,8 @@ def read_listing(text: str, symbols: Symbols) -> Listing:
         elif target and BRANCH.match(mnemonic):
             address = int(target[1], 16)
             callee, holder = symbols.entered_at(address), symbols.holding(address)
+            if address == 0 and CALL.fullmatch(mnemonic):  # an absent weak function
+                continue
             if callee is not None and CALL.fullmatch(mnemonic):
                 listing.calls.add((caller, callee))
             elif holder is None:
@@ -160,7 +162,8 @@ def gnu_pairs(gprof: str, image: pathlib.Path, symbols: Symbols,
               scratch: pathlib.Path) -> set[Pair]:
     """GNU gprof scans only what a histogram covers, and wants at least one arc."""
     text = re.search(r" \.text +\w+ +(\w+) \w+ (\w+)", output_of("readelf", "-SW", image))
-    assert text
+    if not text or not symbols.addresses["main"]:
+        return set()
     low, bins = int(text[1], 16), int(text[2], 16) // 4 - 1
     pointers = "II" if symbols.bits == 32 else "QQ"
     main = min(symbols.addresses["main"])

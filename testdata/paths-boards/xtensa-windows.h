@@ -1,0 +1,16 @@
+/* Debian's compiler can write for the windowed ABI, but its assembler lacks the instructions. */
+__asm__(".macro three value; .byte (\\value) & 255, ((\\value) >> 8) & 255, (\\value) >> 16; .endm\n"
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
+        ".set .Lnumber_a\\n, \\n\n"
+        ".endr\n"
+        ".macro entry sp, bytes; three 0x136|(\\bytes<<9); .endm\n"
+        ".macro movsp sp, from; three 0x1010|(.Lnumber_\\from<<8); .endm\n"
+        ".macro callx8 through; three 0xe0|(.Lnumber_\\through<<8); .endm\n"
+        ".macro call8 callee; movi a8, \\callee; callx8 a8; .endm\n"
+        ".macro retw.n; .byte 0x1d, 0xf0; .endm\n"
+        ".macro l32e t, s, at; three 0x90000|((\\at&60)<<10)|(\\s<<8)|(\\t<<4); .endm\n"
+        ".macro s32e t, s, at; three 0x490000|((\\at&60)<<10)|(\\s<<8)|(\\t<<4); .endm\n"
+        ".macro rfwo; three 0x3400; .endm\n"
+        ".macro rfwu; three 0x3500; .endm\n"
+        ".macro rotw by; three 0x408000|((\\by&15)<<4); .endm\n"
+        ".macro rsr_windowbase t; three 0x34800|(\\t<<4); .endm\n");
