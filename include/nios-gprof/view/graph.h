@@ -35,6 +35,8 @@ struct graph {
     const struct selection *selection;
     struct graph_node *nodes; /* the image's functions, then the cycles */
     uint32_t function_count, cycle_count;
+    uint32_t context; /* the only one that it holds, or NO_INDEX */
+    bool as_recorded;
     double total;            /* of the functions' self times: 100% */
     double unfiltered_total; /* the same, whatever the symspecs */
 
@@ -64,6 +66,16 @@ struct graph {
 void graph_init(struct graph *graph, const struct costs *costs, const struct selection *selection,
                 bool as_recorded);
 void graph_deinit(struct graph *graph);
+
+/* An interrupt's time belongs to no other context, so without stacks each is estimated by itself.
+ */
+static inline bool graph_is_estimated_by_context(const struct graph *graph)
+{
+    return !graph->costs->measured && graph->costs->contexts.count > 1 && graph->arc_count > 0;
+}
+
+/* One context's part of such a graph: its times, with the same indices. */
+void graph_init_context(struct graph *part, const struct graph *whole, uint32_t context);
 
 /* False for an arc that -k discards, and for one of the profiler's that has no calls: those would
    tie unrelated functions into a cycle through mcount. */

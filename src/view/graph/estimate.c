@@ -93,24 +93,24 @@ static void apply_shares(struct graph *graph)
     }
 }
 
-static void time_sites(struct graph *graph)
+void graph_time_sites(struct graph *graph, const struct arc *all_calls)
 {
     for (size_t i = 0; i < graph->costs->sites.count; i++) {
         const struct arc *calls = &graph->costs->sites.items[i].arc;
         uint32_t arc = find_arc(graph, calls->caller, calls->callee);
         if (arc == NO_INDEX || calls->count == 0)
             continue;
-        double part = (double)calls->count / (double)graph->arcs[arc].count;
+        double part = (double)calls->count / (double)all_calls[arc].count;
         graph->site_times[i] = (struct arc_time){graph->arc_times[arc].self * part,
                                                  graph->arc_times[arc].children * part};
     }
 }
 
-void graph_estimate(struct graph *graph, bool as_recorded)
+void graph_estimate(struct graph *graph)
 {
     count_cycle_calls(graph);
     double *parts = parts_by_calls(graph);
-    if (!as_recorded && graph->cycle_count > 0) {
+    if (!graph->as_recorded && graph->cycle_count > 0) {
         uint32_t *indices = NEW_ARRAY(uint32_t, graph->function_count);
         pass_time_up(graph, parts, indices);
         free(indices);
@@ -119,5 +119,4 @@ void graph_estimate(struct graph *graph, bool as_recorded)
     pass_time_up(graph, parts, NULL);
     free(parts);
     apply_shares(graph);
-    time_sites(graph);
 }

@@ -28,6 +28,8 @@ static void add_functions(struct graph *graph)
     for (uint32_t function = 0; function < graph->function_count; function++) {
         struct graph_node node = {.share = 1, .cycle = NO_INDEX};
         for (uint32_t i = costs->first_span[function]; i < costs->first_span[function + 1]; i++) {
+            if (graph->context != NO_INDEX && costs->spans.items[i].context != graph->context)
+                continue;
             node.samples += costs->spans.items[i].samples;
             node.ticks += costs->spans.items[i].ticks;
         }
@@ -39,14 +41,14 @@ static void add_functions(struct graph *graph)
     }
 }
 
-/* They are borrowed unless some must go. */
+/* They are borrowed unless some must go, or a context is to change their counts. */
 static void select_arcs(struct graph *graph)
 {
     const struct arcs *all = &graph->costs->arcs;
     graph->arcs = all->items;
     while (graph->arc_count < all->count && graph_keeps_arc(graph, &all->items[graph->arc_count]))
         graph->arc_count++;
-    if (graph->arc_count == all->count)
+    if (graph->arc_count == all->count && graph->context == NO_INDEX)
         return;
     graph->arcs = NEW_ARRAY(struct arc, all->count);
     graph->arc_count = 0;
@@ -97,22 +99,71 @@ static void rank_calls(struct graph *graph)
     free(calls.items);
 }
 
-void graph_init(struct graph *graph, const struct costs *costs, const struct selection *selection,
-                bool as_recorded)
+static void add_structure(struct graph *graph)
 {
-    *graph = (struct graph){
-        .costs = costs, .selection = selection, .function_count = costs->image->function_count};
     add_functions(graph);
     select_arcs(graph);
     index_arcs(graph);
     rank_calls(graph);
     graph_find_cycles(graph);
     graph->arc_times = NEW_ZEROED(struct arc_time, graph->arc_count);
-    graph->site_times = NEW_ZEROED(struct arc_time, costs->sites.count);
-    if (costs->measured)
+    graph->site_times = NEW_ZEROED(struct arc_time, graph->costs->sites.count);
+}
+
+void graph_init_context(struct graph *part, const struct graph *whole, uint32_t context)
+{
+    *part = (struct graph){.costs = whole->costs,
+                           .selection = whole->selection,
+                           .function_count = whole->function_count,
+                           .as_recorded = whole->as_recorded,
+                           .context = context};
+    add_structure(part);
+    graph_keep_calls_of_context(part);
+    graph_estimate(part);
+    graph_time_sites(part, whole->arcs);
+}
+
+static void add_up_contexts(struct graph *graph)
+{
+    size_t node_count = (size_t)graph->function_count + graph->cycle_count;
+    for (size_t i = 0; i < node_count; i++)
+        graph->nodes[i].self = graph->nodes[i].children = 0;
+    memset(graph->arc_times, 0, graph->arc_count * sizeof *graph->arc_times);
+    for (uint32_t context = 0; context < graph->costs->contexts.count; context++) {
+        struct graph part;
+        graph_init_context(&part, graph, context);
+        for (size_t i = 0; i < node_count; i++) {
+            graph->nodes[i].self += part.nodes[i].self;
+            graph->nodes[i].children += part.nodes[i].children;
+        }
+        for (size_t i = 0; i < graph->arc_count; i++) {
+            graph->arc_times[i].self += part.arc_times[i].self;
+            graph->arc_times[i].children += part.arc_times[i].children;
+        }
+        graph_deinit(&part);
+    }
+    for (struct graph_node *node = graph->nodes; node < graph->nodes + node_count; node++)
+        if (node->ticks > 0 && node->shown)
+            node->share = node->self / node->ticks;
+}
+
+void graph_init(struct graph *graph, const struct costs *costs, const struct selection *selection,
+                bool as_recorded)
+{
+    *graph = (struct graph){.costs = costs,
+                            .selection = selection,
+                            .function_count = costs->image->function_count,
+                            .as_recorded = as_recorded,
+                            .context = NO_INDEX};
+    add_structure(graph);
+    if (costs->measured) {
         graph_measure(graph);
-    else
-        graph_estimate(graph, as_recorded);
+    } else {
+        graph_estimate(graph);
+        if (graph_is_estimated_by_context(graph))
+            add_up_contexts(graph);
+        graph_time_sites(graph, graph->arcs);
+    }
     for (struct graph_node *node = graph->nodes; node < graph->nodes + graph->function_count;
          node++) {
         node->shown &= node->listed;

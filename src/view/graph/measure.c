@@ -78,7 +78,7 @@ void graph_measure(struct graph *graph)
         const struct stack_node *node = &nodes[i];
         selves[outermost[i]] += node->self;
         totals[i] += node->self;
-        if (node->parent != NO_INDEX)
+        if (node->parent != NO_INDEX && !graph->nodes[node->function].overhead)
             totals[node->parent] += totals[i];
         if (node->function == NO_INDEX)
             continue;

@@ -9,9 +9,13 @@
 void graph_find_cycles(struct graph *graph);
 /* Sets what each node lists, and its share if there are `parts`. */
 void graph_pass_symspecs_down(struct graph *graph, const double *parts);
-/* Each sets all times, given the functions' own in `self`. */
-void graph_estimate(struct graph *graph, bool as_recorded);
+/* Cuts each count down to the calls that `graph->context` is estimated to have made. */
+void graph_keep_calls_of_context(struct graph *graph);
+/* Each sets all times, given the functions' own in `self`; an estimate leaves out the sites'. */
+void graph_estimate(struct graph *graph);
 void graph_measure(struct graph *graph);
+/* Shares each arc's time among its sites. `all_calls` are the arcs with their whole counts. */
+void graph_time_sites(struct graph *graph, const struct arc *all_calls);
 
 /* Corrects the parts of the arcs into a cycle. `totals` has each member's time, with that of its
    callees outside the cycle. `indices` is room for one number per function. */

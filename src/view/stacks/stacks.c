@@ -6,7 +6,13 @@ static void estimate_context(struct stacks *stacks, const struct function_table 
                              uint32_t context, enum grouping grouping)
 {
     const struct costs *costs = table->costs;
-    double *self = NEW_ZEROED(double, table->graph->function_count);
+    const struct graph *graph = table->graph;
+    struct graph part;
+    if (graph_is_estimated_by_context(graph)) {
+        graph_init_context(&part, graph, context);
+        graph = &part;
+    }
+    double *self = NEW_ZEROED(double, graph->function_count);
     for (const struct function_row *row = table->rows; row < table->rows + table->row_count;
          row++) {
         size_t count;
@@ -14,13 +20,16 @@ static void estimate_context(struct stacks *stacks, const struct function_table 
         double ticks = 0;
         for (size_t i = 0; i < count; i++)
             ticks += spans[i].context == context ? spans[i].ticks : 0;
-        self[row->function] = ticks > 0 ? row->node->self * (ticks / row->node->ticks) : 0;
+        const struct graph_node *node = &graph->nodes[row->function];
+        self[row->function] = ticks > 0 ? node->self * (ticks / node->ticks) : 0;
     }
     uint32_t root = stacks->nodes.count;
-    unfold_stacks(stacks, table->graph, context, self, grouping);
+    unfold_stacks(stacks, graph, context, self, grouping);
     if (grouping_needs_addresses(grouping))
         spread_over_code(stacks, costs, root, grouping);
     free(self);
+    if (graph == &part)
+        graph_deinit(&part);
 }
 
 static void copy_measured(struct stacks *stacks, const struct graph *graph, bool with_leaves)
@@ -34,8 +43,12 @@ static void copy_measured(struct stacks *stacks, const struct graph *graph, bool
         *ARRAY_PUSH(&stacks->leaves) = all->leaves.items[i];
 }
 
+/* An interrupt's root says all that <interrupt> would. */
 static bool is_hidden(const struct function_table *table, const struct stack_node *node)
 {
+    if (node->parent != NO_INDEX && node->function == table->image->interrupt && node->self == 0 &&
+        table->costs->contexts.items[node->context].kind == CONTEXT_INTERRUPT)
+        return true;
     return node->parent != NO_INDEX && node->function < table->graph->function_count &&
            table->row_of[node->function] == NO_INDEX;
 }
