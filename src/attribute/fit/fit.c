@@ -2,8 +2,10 @@
 #include "src/attribute/fit/proofs.h"
 
 #include "nios-gprof/attribute/fit.h"
+#include "nios-gprof/base/sort.h"
 #include "nios-gprof/base/text.h"
 #include "nios-gprof/program/hooks.h"
+#include "nios-gprof/program/instructions.h"
 
 #include <inttypes.h>
 
@@ -85,6 +87,39 @@ static void doubt_callers(const struct pairing *pairing, struct notices *notices
     }
 }
 
+/* A processor's PC is always at the start of an instruction. But a list may have been rounded or
+   generated, so this too is only a doubt. */
+static void doubt_samples(const struct pairing *pairing, struct notices *notices)
+{
+    enum { ADDRESSES_CHECKED = 1024, FEWEST_MISPLACED = 3, LEAST_PERCENT = 4 };
+
+    const struct image *image = pairing->image;
+    const struct stack_table *stacks = &pairing->recording->stacks;
+    struct instruction_index *index = instruction_index_create(image);
+    size_t checked = 0, misplaced = 0;
+    uint64_t example = 0;
+    for (size_t i = 0; i < stacks->frames.count && checked < ADDRESSES_CHECKED; i++) {
+        uint64_t pc = stacks->frames.items[i].address;
+        uint32_t extent = image_extent_at(image, pc);
+        if (stacks->frames.items[i].samples == 0 || extent == NO_INDEX)
+            continue;
+        struct instructions list = instructions_of_extent(index, extent);
+        size_t at = LOWER_BOUND(list.items, list.count, address, pc);
+        checked++;
+        if (list.count > 0 && (at == list.count || list.items[at].address != pc)) {
+            misplaced++;
+            example = pc;
+        }
+    }
+    instruction_index_destroy(index);
+    if (misplaced >= FEWEST_MISPLACED && 100 * misplaced >= LEAST_PERCENT * checked)
+        notice_add(notices,
+                   "%s may not belong to %s: no instruction starts at %zu of the %zu sampled "
+                   "addresses checked, such as 0x%" PRIx64 " in %s",
+                   pairing->recording->sources.items[0].name, image->path, misplaced, checked,
+                   example, image_name(image, image_function_at(image, example)));
+}
+
 static struct findings examine_again(struct pairing *pairing)
 {
     pairing_deinit(pairing);
@@ -152,6 +187,8 @@ static struct error *check(struct pairing *pairing, struct recording *recording,
         return refuse(pairing, reason, false);
     if (pairing->image->isa && recording->arcs.count > 0 && findings.at_hook == 0)
         doubt_callers(pairing, notices);
+    if (pairing->image->isa && recording->stacks.frames.count > 0 && !recording->stacks.has_callers)
+        doubt_samples(pairing, notices);
     return NULL;
 }
 
