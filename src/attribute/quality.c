@@ -3,6 +3,7 @@
 #include "nios-gprof/program/hooks.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Shares, in percent, from which a weakness changes what the report means. */
 enum { LARGE_UNKNOWN_SHARE = 5, LARGE_PROFILER_SHARE = 10, LARGE_SPLIT_SHARE = 2 };
@@ -124,11 +125,13 @@ static void assess_overhead(const struct costs *costs, struct notices *notices)
             ticks += span->ticks;
         }
     }
+    double time = costs_time(costs, ticks);
     if (percent_of_samples(costs, samples) >= LARGE_PROFILER_SHARE)
         notice_add(notices,
-                   "%.0f%% of the samples (%.4g %s) fell in the profiler's own routines, which the "
+                   "%.0f%% of the samples (%.*g %s) fell in the profiler's own routines, which the "
                    "tables leave out; small functions that are called often cost less without -pg",
-                   percent_of_samples(costs, samples), costs_time(costs, ticks), costs->unit);
+                   percent_of_samples(costs, samples), time < 1000 ? 4 : 15,
+                   time < 1000 ? time : round(time), costs->unit);
 }
 
 static void assess_stacks(const struct costs *costs, struct notices *notices)
@@ -189,7 +192,10 @@ void costs_assess(const struct costs *costs, struct notices *notices)
                    "%s is stripped, so only the functions that it exports have names; use the "
                    "unstripped file, or -S",
                    costs->image->path);
-    if (costs->recording->sources.count == 0 && costs->total_samples == 0)
+    bool has_context = false; /* else costs_check_task says so */
+    for (size_t i = 0; i < costs->contexts.count; i++)
+        has_context |= costs->contexts.items[i].selected;
+    if (!has_context || (costs->recording->sources.count == 0 && costs->total_samples == 0))
         return;
     if (costs->total_samples == 0) {
         explain_no_samples(costs, notices);

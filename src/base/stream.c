@@ -156,7 +156,13 @@ static size_t read_inflated(struct stream *stream, uint8_t *bytes)
         if (inflater->avail_in == 0)
             break;
     }
-    if (state->in_member && !stream->error && !stream->stopped)
+    if (!state->in_member || stream->error || stream->stopped)
+        return 0;
+    stream->stopped = stream->salvage_notices != NULL;
+    if (stream->stopped)
+        notice_add(stream->salvage_notices, "%s: the gzip data is cut short, so its end is missing",
+                   stream->name);
+    else
         stream->error = error_create("%s: at byte %" PRIu64 ": the gzip data is cut short",
                                      stream->name, state->bytes_read);
     return 0;

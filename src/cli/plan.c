@@ -28,9 +28,12 @@ static void want_defaults(struct run *run)
 {
     const struct recording *recording = &run->recording;
     bool has_samples = recording->histograms.count > 0 || recording->stacks.frames.count > 0;
-    bool has_calls = recording->arcs.count > 0 || run->options->costs.static_arcs;
-    if (recording->stacks.has_callers || recording->stacks.contexts.count > 1 ||
-        run->options->attach) {
+    bool has_calls = recording->arcs.count > 0 || recording->stacks.has_callers ||
+                     run->options->costs.static_arcs;
+    /* -l and -T speak of GNU's reports, and would do nothing in the others. */
+    bool asks_for_gnu = run->options->report.by_line || run->options->report.traditional;
+    if (!asks_for_gnu && (recording->stacks.has_callers || recording->stacks.contexts.count > 1 ||
+                          run->options->attach)) {
         run->wanted[REPORT_TOP] = true;
         run->wanted[REPORT_TREE] = recording->stacks.has_callers;
     } else {
@@ -50,6 +53,13 @@ static struct error *check_output(const struct options *options, const char *pat
     return error || !path ? error : output_check(path);
 }
 
+static struct error *refuse_sum(const struct run *run)
+{
+    return error_with_hint(
+        error_create("%s: a gmon file cannot hold stacks or single samples", run->sum_path),
+        "use --save=FILE in place of -s");
+}
+
 struct error *run_plan_outputs(struct run *run)
 {
     const struct options *options = run->options;
@@ -58,6 +68,8 @@ struct error *run_plan_outputs(struct run *run)
         options->sum && options->output_path && options_count_requests(options) == 1;
     if (options->sum)
         run->sum_path = sum_takes_output ? options->output_path : "gmon.sum";
+    if (options->sum && options->attach)
+        return refuse_sum(run);
     if (!sum_takes_output)
         (exports ? &run->export : &run->text)->path = options->output_path;
     if (options->save_path && options->output_path &&
@@ -75,9 +87,7 @@ struct error *run_plan_reports(struct run *run)
 {
     const struct options *options = run->options;
     if (options->sum && run->recording.stacks.frames.count > 0)
-        return error_with_hint(
-            error_create("%s: a gmon file cannot hold stacks or single samples", run->sum_path),
-            "use --save=FILE in place of -s");
+        return refuse_sum(run);
     memcpy(run->wanted, options->wanted, sizeof run->wanted);
     if (options_count_requests(options) == 0)
         want_defaults(run);

@@ -90,7 +90,8 @@ static struct error *write_info(struct report_context *context, struct output *o
         timed &= histogram->rate > 0;
         time += timed ? (double)held / histogram->rate : 0;
     }
-    put_format(output, "\t%" PRIu64 " sample%s", samples, plural(samples));
+    put_format(output, "\t%" PRIu64 " sample%s%s", samples, plural(samples),
+               recording->stacks.frames.count > 0 ? " in bins" : "");
     if (timed && samples > 0)
         put_format(output, " (%.10g %s)", time, recording->unit);
     for (size_t i = 0; i < recording->arcs.count; i++)

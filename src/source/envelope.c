@@ -67,9 +67,13 @@ static struct error *not_a_profile(struct reading *reading)
     }
     return error_with_hint(
         error_create("%s: no profile found: it is not a gmon file, a log with a dump or a memory "
-                     "dump",
-                     input->name),
-        "capture from before the dump starts; nios-gprof-formats(5) lists what can be read");
+                     "dump%s",
+                     input->name,
+                     reading->options->image ? ", nor samples or a trace of this image" : ""),
+        "%s; nios-gprof-formats(5) lists what can be read",
+        reading->options->image
+            ? "capture from before the dump starts, or say what it is with --input"
+            : "samples and traces need their image, named before them");
 }
 
 static void tell_what_was_used(const struct reading *reading)

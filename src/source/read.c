@@ -11,6 +11,7 @@ struct error *recording_read(struct recording *recording, const char *path,
     struct error *error = stream_open(&stream, path);
     if (error)
         return error;
+    stream.salvage_notices = options->salvage ? notices : NULL;
     const struct stream_source *source = stream_source_recognise(&stream, options);
     if (source)
         return stream_source_read(source,

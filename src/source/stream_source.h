@@ -20,6 +20,7 @@ struct stream_source {
     /* The value of --input that chooses it where no source of that kind claims the content, or
        INPUT_AUTO if the content must always say. */
     enum input_kind fallback_for;
+    bool has_runs; /* and heeds --run */
     /* Tests the bytes that the stream holds, from the start of the input. They may end in mid-line
        and have other output above. It is asked again as more arrive. May be NULL. */
     bool (*claims)(const struct stream *stream, const struct read_options *options);

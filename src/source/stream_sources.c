@@ -79,7 +79,10 @@ struct error *stream_source_read(const struct stream_source *source, struct stre
     const struct target *target = &reading->options->image->target;
     stream->on_progress = reading->options->observer.update ? tell_observer : NULL;
     stream->progress_context = reading;
-    struct error *error = source->read(reading);
+    struct error *error =
+        source->has_runs ? NULL : read_options_check_one_run(reading->options, stream->name);
+    if (!error)
+        error = source->read(reading);
     if (reading->options->rate > 0)
         recording_set_rate(reading->recording, reading->options->rate);
     *ARRAY_PUSH(&reading->recording->sources) =

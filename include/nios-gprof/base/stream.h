@@ -22,6 +22,9 @@ struct stream {
     bool (*on_progress)(void *context, double fraction, uint64_t bytes);
     void *progress_context;
     bool stopped; /* by on_progress, so a last record that is cut is no damage */
+    /* Optional. If set, gzip data that is cut short stops the stream in the same way, with a
+     * notice. */
+    struct notices *salvage_notices;
 
     struct stream_state *state; /* private */
 };

@@ -48,6 +48,15 @@ static inline struct error *read_options_check(const struct read_options *option
     return options->checker.check ? options->checker.check(options->checker.context, dump) : NULL;
 }
 
+/* For an input that is one run by its nature. */
+static inline struct error *read_options_check_one_run(const struct read_options *options,
+                                                       const char *name)
+{
+    return options->run > 1 && options->run != RUN_LAST
+               ? error_create("%s: there is no run %u: the file holds 1", name, options->run)
+               : NULL;
+}
+
 /* Reads one file, or standard input for "-", into an empty profile, which it leaves unfinished.
    The profile borrows `path`. The producer's quirks are undone, so that addresses are the image's
    unless it was loaded elsewhere. */

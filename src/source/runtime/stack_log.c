@@ -309,6 +309,7 @@ static bool claims_at_last(const struct stream *stream, const struct read_option
 
 const struct stream_source stack_log_source = {
     .name = "stack samples of the nios-gprof runtime",
+    .has_runs = true,
     .claims = claims,
     .claims_at_last = claims_at_last,
     .read = read_log,

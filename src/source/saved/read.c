@@ -161,7 +161,8 @@ static struct error *check_image(const Saved__Profile *saved, const char *name,
 struct error *saved_read(struct recording *recording, const struct input *input,
                          const struct read_options *options, struct notices *notices)
 {
-    struct error *error = check_wrapping(input);
+    struct error *error =
+        error_first(check_wrapping(input), read_options_check_one_run(options, input->name));
     if (error)
         return error;
     Saved__Profile *saved =

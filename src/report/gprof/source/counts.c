@@ -35,6 +35,8 @@ static struct error *write_counts(struct report_context *context, struct output 
     for (size_t i = lineless; i < executions.count; i++)
         first_with_line = MIN(first_with_line, items[i].address);
 
+    if (!context->costs->counts_calls && context->costs->total_samples > 0 && executions.count == 0)
+        notice_add(context->notices, "-C lists nothing, since the profile counts no calls");
     if (context->follows_report)
         put_string(output, PAGE_BREAK);
     for (; before < lineless && items[before].address < first_with_line; before++)
