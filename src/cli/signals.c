@@ -2,7 +2,8 @@
 
 #include <stddef.h>
 
-static const int caught[CAUGHT_SIGNAL_COUNT] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+/* A run that was suspended could leave the core halted, so SIGTSTP ends the source too. */
+static const int caught[CAUGHT_SIGNAL_COUNT] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGTSTP};
 
 /* The program's one writable global: a handler can reach nothing else. */
 static volatile sig_atomic_t arrived;

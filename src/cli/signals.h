@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-enum { CAUGHT_SIGNAL_COUNT = 5 };
+enum { CAUGHT_SIGNAL_COUNT = 6 };
 
 /* Starts zeroed. Catching twice is the same as once. */
 struct signal_catch {

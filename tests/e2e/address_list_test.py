@@ -65,7 +65,7 @@ class AddressList(harness.TestCase):
 
     def test_signal_ends_a_live_list_and_keeps_it(self):
         text = "".join(f"0x{a:x}\n" for a in self.samples).encode()
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGTSTP):
             with subprocess.Popen([harness.PROGRAM, "-bp", "image", "-"], cwd=self.folder,
                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                   stderr=subprocess.DEVNULL) as run:
