@@ -126,12 +126,7 @@ static void add_frames(struct stack_reader *reader, const uint32_t *contexts)
 /* The call or jump that holds a site, or NULL. */
 static const struct static_call *call_at(const struct costs *costs, uint64_t site)
 {
-    uint32_t extent = image_extent_at(costs->image, site);
-    if (extent == NO_INDEX)
-        return NULL;
-    struct static_calls calls = call_index_of_extent(costs->calls, extent);
-    size_t after = LOWER_BOUND(calls.items, calls.count, address, site + 1);
-    const struct static_call *call = after > 0 ? &calls.items[after - 1] : NULL;
+    const struct static_call *call = call_index_last_up_to(costs->calls, site);
     return call && (site == call->address || site < call->return_address) ? call : NULL;
 }
 

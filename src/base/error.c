@@ -76,6 +76,15 @@ void notice_add(struct notices *notices, const char *format, ...)
     *ARRAY_PUSH(notices) = notice;
 }
 
+struct error *error_unless(bool tolerated, struct error *error, struct notices *notices)
+{
+    if (!error || !tolerated)
+        return error;
+    notice_add(notices, "%s", error->message);
+    error_destroy(error);
+    return NULL;
+}
+
 void notices_deinit(struct notices *notices)
 {
     for (size_t i = 0; i < notices->count; i++)

@@ -3,8 +3,6 @@
 #include "nios-gprof/base/libiberty.h"
 #include "nios-gprof/base/memory.h"
 
-#include <stdint.h>
-
 char *text_copy(const char *text)
 {
     return xstrdup(text);

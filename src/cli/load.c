@@ -85,12 +85,8 @@ static struct error *place(void *context, struct recording *recording)
         recording_shift(recording, options->read.load_offset, run->image->target.pointer_bytes);
     struct error *error = recording_fit(recording, run->image, run->calls,
                                         !options->load_offset_given, &run->notices);
-    if (error && (options->read.force || options_want_only_info(options))) {
-        notice_add(&run->notices, "%s", error->message);
-        error_destroy(error);
-        return NULL;
-    }
-    return error;
+    return error_unless(options->read.force || options_want_only_info(options), error,
+                        &run->notices);
 }
 
 static void draw_top(void *context, const struct recording *recording, struct output *output)

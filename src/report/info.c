@@ -4,11 +4,6 @@
 
 #include <inttypes.h>
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void put_records(struct output *output, uint64_t count, const char *kind)
 {
     put_format(output, "\t%" PRIu64 " %s record%s\n", count, kind, plural(count));

@@ -2,6 +2,7 @@
 #include "src/source/envelope.h"
 
 #include "nios-gprof/base/bytes.h"
+#include "nios-gprof/base/text.h"
 #include "src/source/gmon/producers.h"
 
 #include <inttypes.h>
@@ -102,7 +103,7 @@ static struct error *check_outcome(struct reading *reading)
     if (reading->options->run > reading->dump_count)
         return error_create("%s: there is no run %u: the file holds %u dump%s", name,
                             reading->options->run, reading->dump_count,
-                            reading->dump_count == 1 ? "" : "s");
+                            plural(reading->dump_count));
     tell_what_was_used(reading);
     if (reading->damage_count == 0)
         return NULL;

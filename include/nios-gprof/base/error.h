@@ -4,6 +4,7 @@
 
 #include "nios-gprof/base/attributes.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A fallible function returns NULL on success, or one of these for the caller to destroy. */
@@ -30,6 +31,8 @@ struct notices {
 
 /* A notice that is already listed is not added again. */
 PRINTF_LIKE(2) void notice_add(struct notices *notices, const char *format, ...);
+/* If `tolerated`, the error becomes a notice and the result is NULL. `error` may be NULL. */
+MUST_CHECK struct error *error_unless(bool tolerated, struct error *error, struct notices *notices);
 void notices_deinit(struct notices *notices);
 
 #endif

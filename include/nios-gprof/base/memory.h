@@ -4,6 +4,7 @@
 #define NIOS_GPROF_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,11 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* -1, 0 or 1, for comparison callbacks. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline uint64_t round_up(uint64_t value, uint64_t multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}
 
 /* None of these returns NULL, even for a count of zero. */
 void *memory_allocate(size_t count, size_t item_size) __attribute__((returns_nonnull));

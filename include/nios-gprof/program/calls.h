@@ -32,6 +32,8 @@ struct call_index;
 struct call_index *call_index_create(const struct image *image);
 void call_index_destroy(struct call_index *index);
 struct static_calls call_index_of_extent(struct call_index *index, uint32_t extent);
+/* The last that starts at or before `address`, in the same part of a function, or NULL. */
+const struct static_call *call_index_last_up_to(struct call_index *index, uint64_t address);
 /* Whether a symbol fits one of an instruction set's lists of patterns, which may be NULL. */
 bool symbol_fits(const char *const *patterns, const char *symbol);
 /* The function that a direct call or jump to `address` reaches, through any stubs, or NO_INDEX. */

@@ -138,7 +138,7 @@ static void mend_callees(struct pairing *pairing, struct findings *findings,
         notice_add(notices,
                    "%s: the runtime cut the callee's address short in %zu arc%s; it was "
                    "restored from the image",
-                   name, count, count == 1 ? "" : "s");
+                   name, count, plural(count));
         *findings = examine_again(pairing);
     }
     count = set_strays_aside(pairing, findings, recording);
@@ -146,7 +146,7 @@ static void mend_callees(struct pairing *pairing, struct findings *findings,
         notice_add(notices,
                    "%s: %zu stray arc%s to 0x%" PRIx64 ", where no call to mcount is, "
                    "went to <unknown>",
-                   name, count, count == 1 ? "" : "s", findings->a_misplaced);
+                   name, count, plural(count), findings->a_misplaced);
         *findings = examine_again(pairing);
     }
 }

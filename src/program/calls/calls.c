@@ -1,5 +1,7 @@
 #include "nios-gprof/program/calls.h"
 
+#include "nios-gprof/base/sort.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -239,4 +241,14 @@ struct static_calls call_index_of_extent(struct call_index *index, uint32_t exte
     }
     return (struct static_calls){scanned->calls, scanned->count, scanned->may_return,
                                  scanned->popped_bytes};
+}
+
+const struct static_call *call_index_last_up_to(struct call_index *index, uint64_t address)
+{
+    uint32_t extent = image_extent_at(index->image, address);
+    if (extent == NO_INDEX)
+        return NULL;
+    struct static_calls calls = call_index_of_extent(index, extent);
+    size_t after = LOWER_BOUND(calls.items, calls.count, address, address + 1);
+    return after > 0 ? &calls.items[after - 1] : NULL;
 }

@@ -81,11 +81,6 @@ static struct stack_figure figure_of(const struct stack_usage *usage, const stru
     return (struct stack_figure){function->stack_bytes, function->bounded};
 }
 
-static uint64_t round_up(uint64_t bytes, uint64_t alignment)
-{
-    return (bytes + alignment - 1) / alignment * alignment;
-}
-
 struct interrupt_costs {
     struct stack_figure one, all; /* from an aligned stack pointer down */
     uint64_t alignment, switch_bytes;

@@ -91,12 +91,7 @@ static bool enter_caller(struct chain *chain, const struct static_call *call)
 const struct static_call *chain_call_before(const struct chain *chain, uint64_t return_address)
 {
     uint64_t address = address_returned_to(chain, return_address);
-    uint32_t extent = image_extent_at(chain->image, address - 1);
-    if (extent == NO_INDEX)
-        return NULL;
-    struct static_calls calls = call_index_of_extent(chain->calls, extent);
-    size_t after = LOWER_BOUND(calls.items, calls.count, address, address);
-    const struct static_call *call = after > 0 ? &calls.items[after - 1] : NULL;
+    const struct static_call *call = call_index_last_up_to(chain->calls, address - 1);
     return call && call->return_address == address && !call_is_tail(call) ? call : NULL;
 }
 

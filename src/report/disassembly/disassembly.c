@@ -1,6 +1,7 @@
 /* The annotated disassembly: which functions it lists, and in what order. */
 #include "src/report/disassembly/function_listing.h"
 
+#include "nios-gprof/base/text.h"
 #include "nios-gprof/isa/machine.h"
 #include "src/report/gprof/style.h"
 
@@ -76,7 +77,7 @@ static void put_title(struct output *output, const struct report_context *contex
 
     put_format(output, "%sAnnotated disassembly of %zu function%s",
                context->follows_report ? PAGE_BREAK : "", candidates->count,
-               candidates->count == 1 ? "" : "s");
+               plural(candidates->count));
     if (costs->total_samples > 0)
         put_format(output, ", with %.2f%% of the %s", graph_percent(context->graph, ticks),
                    costs->exact ? "instructions" : "samples");

@@ -48,7 +48,7 @@ static void put_count(struct output *output, uint64_t count, const char *noun)
     put_uint(output, count, 0);
     put_char(output, ' ');
     put_string(output, noun);
-    put_string(output, count == 1 ? "" : "s");
+    put_string(output, plural(count));
 }
 
 static void put_quoted(struct output *output, struct text_line line)
@@ -287,7 +287,7 @@ static void put_heading(const struct function_lister *lister, uint32_t function)
     put_colour(lister, PLAIN);
     put_string(output, ": ");
     put_samples(output, samples, 0);
-    put_format(output, " %s%s", costs->exact ? "instruction" : "sample", samples == 1 ? "" : "s");
+    put_format(output, " %s%s", costs->exact ? "instruction" : "sample", plural(samples));
     if (node->self > 0)
         put_format(output, " (%.2f%% of all)", graph_percent(lister->context->graph, node->self));
     if (node->calls + node->self_calls > 0) {

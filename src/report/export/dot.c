@@ -114,7 +114,7 @@ static void put_node(const struct dot *dot, uint32_t index)
         put_format(output, "\\nself %.1f%%, total %.1f%%", costs_percent(table->costs, node->self),
                    costs_percent(table->costs, node_total(node)));
     if (node->calls > 0)
-        put_format(output, "\\n%" PRIu64 " call%s", node->calls, node->calls == 1 ? "" : "s");
+        put_format(output, "\\n%" PRIu64 " call%s", node->calls, plural(node->calls));
     put_string(output, "\", tooltip=\"");
     put_text(output, name);
     put_format(output, "\", fontsize=%.1f", 11 + 6 * self_heat);

@@ -59,9 +59,4 @@ static inline const char *time_title(const struct costs *costs)
     return strcmp(costs->unit, "seconds") == 0 ? "time" : costs->unit;
 }
 
-static inline const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 #endif

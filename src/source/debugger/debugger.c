@@ -132,7 +132,7 @@ static struct error *sum_up(struct sampler *sampler, double seconds)
                                            : text_format("with the core halted %.1f%% of the time",
                                                          100 * session->halted_seconds / seconds);
     notice_add(session->notices, "%s: took %" PRIu64 " sample%s in %.1f s, %s", address, samples,
-               samples == 1 ? "" : "s", seconds, halts);
+               plural(samples), seconds, halts);
     free(halts);
     return NULL;
 }

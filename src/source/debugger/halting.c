@@ -219,7 +219,7 @@ static void end(void *method)
         notice_add(session->notices,
                    "%s: the target %s; the %" PRIu64 " sample%s in faults %s left out",
                    session->attach->address, halting->fault, halting->faults,
-                   halting->faults == 1 ? "" : "s", halting->faults == 1 ? "is" : "are");
+                   plural(halting->faults), halting->faults == 1 ? "is" : "are");
     free(halting->fault);
     free(halting->ran_without_fault);
     remote_memory_deinit(&halting->memory);

@@ -82,12 +82,9 @@ static struct error *check_mark(const struct reading *reading, const struct gmon
     struct error *error = error_create("%s does not belong to %s: the sum was made with an image "
                                        "whose code or constants differ",
                                        reading->input->name, options->image->path);
-    if (!options->force)
-        return error_with_hint(error, "use the build that made the profile, or use --force to "
-                                      "report anyway");
-    notice_add(reading->notices, "%s", error->message);
-    error_destroy(error);
-    return NULL;
+    error = error_with_hint(error,
+                            "use the build that made the profile, or use --force to report anyway");
+    return error_unless(options->force, error, reading->notices);
 }
 
 struct error *gmon_add(struct reading *reading, struct gmon *gmon)

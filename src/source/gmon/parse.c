@@ -1,6 +1,7 @@
 #include "src/source/gmon/gmon.h"
 
 #include "nios-gprof/base/bytes.h"
+#include "nios-gprof/base/text.h"
 #include "src/source/limits.h"
 
 #include <inttypes.h>
@@ -34,7 +35,7 @@ static bool fail_limit(struct parser *parser, const char *what, uint64_t limit)
 
 static bool fail_short(struct parser *parser, const char *what, uint64_t missing)
 {
-    return fail(parser, "%s is %" PRIu64 " byte%s short", what, missing, missing == 1 ? "" : "s");
+    return fail(parser, "%s is %" PRIu64 " byte%s short", what, missing, plural(missing));
 }
 
 static bool accept_record(struct parser *parser)

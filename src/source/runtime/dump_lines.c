@@ -1,6 +1,7 @@
 #include "src/source/runtime/dump_lines.h"
 
 #include "nios-gprof/base/sort.h"
+#include "nios-gprof/base/text.h"
 
 #include <inttypes.h>
 #include <zlib.h>
@@ -189,8 +190,7 @@ static void check_order(struct dump_reader *reader, const struct dump_line *line
         reader->missing = expected;
         reader->missing_at = line->place;
         NOTE_DAMAGE(reader, line->place, "%s%" PRIu32 " line%s of the dump %s lost before this one",
-                    expected ? "" : "the first ", lost, lost == 1 ? "" : "s",
-                    lost == 1 ? "was" : "were");
+                    expected ? "" : "the first ", lost, plural(lost), lost == 1 ? "was" : "were");
     }
 }
 

@@ -1,5 +1,6 @@
 /* Sampled addresses, one to a line: bare, with the counts of uniq -c, or within a console log. The
    first lines show what a sample looks like, so that a log's other addresses are passed over. */
+#include "nios-gprof/base/text.h"
 #include "src/source/envelope.h"
 #include "src/source/stream_source.h"
 
@@ -224,7 +225,7 @@ static struct error *add_lines(const struct stream_reading *reading, struct line
         notice_add(reading->notices,
                    "%s: read %" PRIu64 " sampled addresses, and passed over %" PRIu64
                    " other line%s",
-                   reading->stream->name, total, others, others == 1 ? "" : "s");
+                   reading->stream->name, total, others, plural(others));
     return NULL;
 }
 

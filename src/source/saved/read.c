@@ -151,11 +151,8 @@ static struct error *check_image(const Saved__Profile *saved, const char *name,
         ", and that of %s has %08" PRIx32,
         name, saved->image_name, saved->image_identity, options->image->path,
         image_identity(options->image));
-    if (!options->force)
-        return error_with_hint(error, "name the image that ran, or give --force");
-    notice_add(notices, "%s", error->message);
-    error_destroy(error);
-    return NULL;
+    error = error_with_hint(error, "name the image that ran, or give --force");
+    return error_unless(options->force, error, notices);
 }
 
 struct error *saved_read(struct recording *recording, const struct input *input,

@@ -1,4 +1,5 @@
 /* What a Cortex-M sends on its SWO pin: samples of the PC, under the exception that was active. */
+#include "nios-gprof/base/text.h"
 #include "src/source/stream_source.h"
 #include "src/source/swo/framing.h"
 #include "src/source/swo/tpiu.h"
@@ -212,7 +213,7 @@ static struct error *judge(const struct capture *capture)
                    "%s: the target reported %" PRIu64
                    " overflow%s, so samples were lost; sample less "
                    "often, or raise the baud rate",
-                   name, tally->overflows, tally->overflows == 1 ? "" : "s");
+                   name, tally->overflows, plural(tally->overflows));
     uint64_t damaged = tally->damaged + capture->dropped_bytes;
     if (damaged >= TPIU_FRAME_BYTES / 2) /* a capture may begin within a packet */
         notice_add(reading->notices, "%s: passed over %" PRIu64 " damaged bytes", name, damaged);

@@ -1,6 +1,7 @@
 #include "src/source/trace/trace.h"
 
 #include "nios-gprof/base/clock.h"
+#include "nios-gprof/base/text.h"
 #include "src/source/trace/contexts.h"
 
 #include <inttypes.h>
@@ -79,7 +80,7 @@ static struct error *check_whole(const struct trace *trace)
         notice_add(trace->reading->notices,
                    "%s: the trace contradicts %s in %" PRIu64
                    " place%s, so the counts are not exact",
-                   name, image->path, trace->contradictions, trace->contradictions == 1 ? "" : "s");
+                   name, image->path, trace->contradictions, plural(trace->contradictions));
     return NULL;
 }
 

@@ -72,9 +72,4 @@ static inline bool spare_is_zero(const struct gmon *gmon, size_t from)
     return memcmp(gmon->spare + from, zeros, GMON_SPARE_BYTES - from) == 0;
 }
 
-static inline uint64_t round_up(uint64_t value, uint64_t multiple)
-{
-    return (value + multiple - 1) / multiple * multiple;
-}
-
 #endif
