@@ -39,7 +39,7 @@ static bool is_exception_return(uint64_t address)
 
 static bool exception_frame(uint64_t exception_return, struct exception_frame *frame)
 {
-    enum { PROCESS_STACK = 2, THREAD_MODE, NO_FLOAT, NO_CALLEE_SAVES, SECURE_STACK };
+    enum { PROCESS_STACK = 2, NO_FLOAT = 4, NO_CALLEE_SAVES, SECURE_STACK };
     uint32_t flags = (uint32_t)exception_return;
     /* Secure code that a non-secure handler interrupts has r4 to r11 stored as well. */
     bool has_callee_saves =
@@ -47,7 +47,6 @@ static bool exception_frame(uint64_t exception_return, struct exception_frame *f
     uint32_t start = has_callee_saves ? 40 : 0;
     *frame = (struct exception_frame){
         .on_task_stack = bit(flags, PROCESS_STACK),
-        .from_handler = !bit(flags, THREAD_MODE),
         .registers = REGISTERS(0, 3) | REGISTER(IP) | REGISTER(LR),
         .registers_offset = start,
         .pc_offset = start + 24,

@@ -106,7 +106,7 @@ static void report_progress(struct stream *stream)
     if (!stream->on_progress || clock_seconds() < state->progress_due)
         return;
     double fraction = state->file_size ? (double)state->bytes_read / (double)state->file_size : -1;
-    stream->stopped = !stream->on_progress(stream->progress_context, fraction, stream->end_offset);
+    stream->stopped = !stream->on_progress(stream->progress_context, fraction);
     state->progress_due = clock_seconds() + PROGRESS_MILLISECONDS / 1e3;
 }
 

@@ -64,11 +64,10 @@ const struct stream_source *stream_source_recognise(struct stream *stream,
     return fallback;
 }
 
-static bool tell_observer(void *context, double fraction, uint64_t bytes)
+static bool tell_observer(void *context, double fraction)
 {
     const struct stream_reading *reading = context;
     const struct source_observer *observer = &reading->options->observer;
-    (void)bytes;
     return observer->update(observer->context, reading->recording, fraction,
                             reading->stream->is_live);
 }

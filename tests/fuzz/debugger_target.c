@@ -64,7 +64,7 @@ void fuzz_debugger(const uint8_t *bytes, size_t size)
     shutdown(sockets[1], SHUT_WR);
 
     struct remote remote = {
-        .connection = {"fuzz", .acknowledges = true, .patience = 1, .socket = sockets[0]}};
+        .connection = {"fuzz", .acknowledges = true, .timeout = 1, .socket = sockets[0]}};
     struct notices notices = {0};
     remote_attach(&remote);
     take_samples(&remote, image);

@@ -18,8 +18,8 @@ struct stream {
     struct error *error; /* why it ended early; stream_close returns it */
 
     /* Optional. Called a few times a second from stream_fill, also while that waits, with the part
-       of a file that was read (or -1) and the bytes so far. False ends the stream there. */
-    bool (*on_progress)(void *context, double fraction, uint64_t bytes);
+       of a file that was read (or -1). False ends the stream there. */
+    bool (*on_progress)(void *context, double fraction);
     void *progress_context;
     bool stopped; /* by on_progress, so a last record that is cut is no damage */
     /* Optional. If set, gzip data that is cut short stops the stream in the same way, with a

@@ -39,7 +39,6 @@ struct register_map {
    handler began with, or from the tasks' one. */
 struct exception_frame {
     bool on_task_stack;        /* see `task_stack_pointer_name` */
-    bool from_handler;         /* another handler was interrupted */
     uint64_t registers;        /* one word each, by number... */
     uint32_t registers_offset; /* ...from here on */
     uint32_t pc_offset, status_offset;

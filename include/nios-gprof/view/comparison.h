@@ -23,7 +23,7 @@ enum measure {
 };
 
 /* A function, a context or an object. The strings are printable. */
-struct run_item {
+struct snapshot_item {
     const char *symbol, *name;
     const char *file; /* the base name, or NULL */
     double amount;
@@ -33,8 +33,9 @@ struct run_item {
     bool is_minimum; /* a stack depth that is no bound */
 };
 
-struct run {
-    ARRAY(struct run_item) items[MEASURE_COUNT];
+/* All that is compared of one build and its run. */
+struct snapshot {
+    ARRAY(struct snapshot_item) items[MEASURE_COUNT];
     bool has[MEASURE_COUNT];
     const char *unit, *task; /* the latter from --task, or NULL */
     double rate;             /* samples per unit, on average; 0 without samples */
@@ -46,8 +47,8 @@ struct run {
     ARRAY(char *) strings;
 };
 
-/* A printable copy that lasts as long as the run. NULL stays NULL. */
-const char *run_string(struct run *run, const char *text);
+/* A printable copy that lasts as long as the snapshot. NULL stays NULL. */
+const char *snapshot_string(struct snapshot *snapshot, const char *text);
 
 /* A function's figures, as both an export and the views have them. */
 struct function_times {
@@ -56,28 +57,34 @@ struct function_times {
     double whole_self;            /* from whole samples, so that equal runs compare equal */
 };
 /* `item` has the names and the calls. */
-void run_add_function(struct run *run, struct run_item item, const struct function_times *times);
-void run_add_context(struct run *run, const char *kind, const char *name, double busy);
+void snapshot_add_function(struct snapshot *snapshot, struct snapshot_item item,
+                           const struct function_times *times);
+void snapshot_add_context(struct snapshot *snapshot, const char *kind, const char *name,
+                          double busy);
 /* Adds the times of a profile. Where `baseline` does not tell idle from busy, what only idled now
    is taken to have done so then. */
-void run_add_profile(struct run *run, const struct graph *graph, const struct run *baseline);
+void snapshot_add_profile(struct snapshot *snapshot, const struct graph *graph,
+                          const struct snapshot *baseline);
 
-void run_add_symbol(struct run *run, const char *name, const char *file, struct byte_counts bytes);
-void run_add_sizes(struct run *run, const struct image *image);
+void snapshot_add_symbol(struct snapshot *snapshot, const char *name, const char *file,
+                         struct byte_counts bytes);
+void snapshot_add_sizes(struct snapshot *snapshot, const struct image *image);
 
 /* A root's stack when all the interrupts have come on top of it. */
-void run_add_interrupted(struct run *run, const char *name, struct stack_figure figure);
+void snapshot_add_interrupted(struct snapshot *snapshot, const char *name,
+                              struct stack_figure figure);
 /* Adds the roots, or the functions that the symspecs of --stack-usage name. */
-void run_add_stacks(struct run *run, const struct graph *graph, const struct stack_usage *usage);
+void snapshot_add_stacks(struct snapshot *snapshot, const struct graph *graph,
+                         const struct stack_usage *usage);
 
-void run_deinit(struct run *run);
+void snapshot_deinit(struct snapshot *snapshot);
 
 enum side { BEFORE, AFTER };
 
 /* An item with all its clones. */
 struct change {
-    const struct run_item *item; /* one of them, for its name; NULL for a sum */
-    bool by_file;                /* it has a namesake in another file */
+    const struct snapshot_item *item; /* one of them, for its name; NULL for a sum */
+    bool by_file;                     /* it has a namesake in another file */
     bool present[2], is_minimum[2];
     double amount[2];
     uint64_t calls[2];
@@ -93,9 +100,9 @@ struct comparison {
 
 /* The runs' times must have one unit, unless one has no samples; then only calls are compared.
    `budget` is the growth that is allowed, in percent, or negative for any. The result borrows the
-   runs. */
-void comparison_init(struct comparison *comparison, const struct run *before,
-                     const struct run *after, enum measure measure, double budget);
+   snapshots. */
+void comparison_init(struct comparison *comparison, const struct snapshot *before,
+                     const struct snapshot *after, enum measure measure, double budget);
 void comparison_deinit(struct comparison *comparison);
 
 static inline bool measure_is_time(enum measure measure)

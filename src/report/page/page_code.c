@@ -16,7 +16,7 @@ enum {
 };
 
 /* A line or a bin, with all of one function's time there. */
-struct spot {
+struct hot_spot {
     uint64_t key; /* for sorting */
     uint64_t start, end;
     double ticks;
@@ -24,15 +24,15 @@ struct spot {
     bool split;
 };
 
-struct spots {
-    struct spot *items;
+struct hot_spots {
+    struct hot_spot *items;
     size_t count, capacity;
 };
 
 /* Of those from `first` on. They stay in order of address. */
-static void keep_hottest(struct spots *spots, size_t first)
+static void keep_hottest(struct hot_spots *spots, size_t first)
 {
-    struct spot *items = spots->items + first;
+    struct hot_spot *items = spots->items + first;
     size_t count = spots->count - first, kept = MIN(count, MOST_SPOTS);
     for (size_t i = 0; i < count; i++)
         items[i].key = falling_key(items[i].ticks);
@@ -63,9 +63,9 @@ static char *shown_text(const char *bytes, size_t size)
     return shown;
 }
 
-static struct spots hottest_lines(const struct page *page)
+static struct hot_spots hottest_lines(const struct page *page)
 {
-    struct spots lines = {0};
+    struct hot_spots lines = {0};
     struct line_times times = {0};
     ARRAY_RESERVE(&lines, 1);
     for (uint32_t row = 0; row < MIN(page->table.row_count, DETAILED_FUNCTIONS); row++) {
@@ -75,10 +75,10 @@ static struct spots hottest_lines(const struct page *page)
         line_times_by_line(page->table.costs, page->table.rows[row].function, &times);
         for (const struct line_time *time = times.items; time < times.items + times.count; time++)
             if (time->place.line)
-                *ARRAY_PUSH(&lines) = (struct spot){.start = time->address,
-                                                    .ticks = time->ticks,
-                                                    .place = time->place,
-                                                    .split = time->split};
+                *ARRAY_PUSH(&lines) = (struct hot_spot){.start = time->address,
+                                                        .ticks = time->ticks,
+                                                        .place = time->place,
+                                                        .split = time->split};
         keep_hottest(&lines, first);
     }
     for (size_t i = 0; i < lines.count; i++)
@@ -115,11 +115,11 @@ void page_put_lines(struct page *page, struct source_texts *sources)
                                          [SOURCE_NEWER] = "newer",
                                          [SOURCE_CHANGED] = "changed",
                                          [SOURCE_MISSING] = "missing"};
-    struct spots lines = hottest_lines(page);
-    const struct spot *end = lines.items + lines.count;
+    struct hot_spots lines = hottest_lines(page);
+    const struct hot_spot *end = lines.items + lines.count;
     struct source_frames frames = {0};
     /* First, as any function may show that its file has changed, or bring inlined ones to light. */
-    for (const struct spot *spot = lines.items; spot < end; spot++) {
+    for (const struct hot_spot *spot = lines.items; spot < end; spot++) {
         source_text_of(sources, spot->place.file, spot->place.function);
         image_frames_at(page->table.image, spot->start, &frames);
     }
@@ -127,7 +127,7 @@ void page_put_lines(struct page *page, struct source_texts *sources)
         inlined_numbers_create(page, image_inlined_count(page->table.image));
     json_put_member(&page->writer, "detailedFunctions", "i", DETAILED_FUNCTIONS);
     json_put_list(&page->writer, "sources");
-    for (const struct spot *spot = lines.items; spot < end;) {
+    for (const struct hot_spot *spot = lines.items; spot < end;) {
         const struct source_file *file = spot->place.file;
         const struct source_text *source = source_text_of(sources, file, spot->place.function);
         struct json_t *records = json_value("[]");
@@ -173,7 +173,7 @@ static bool decode_around(struct decoder *decoder, uint64_t address)
 }
 
 /* Those that start in the spot, or else the one that runs through it, each with its own address. */
-static struct json_t *instructions_at(struct decoder *decoder, const struct spot *spot)
+static struct json_t *instructions_at(struct decoder *decoder, const struct hot_spot *spot)
 {
     const struct image *image = decoder->costs->image;
     const struct instruction_rows *rows = &decoder->rows;
@@ -198,14 +198,14 @@ static struct json_t *instructions_at(struct decoder *decoder, const struct spot
 }
 
 /* One address may have a span for each context. */
-static void find_hottest_bins(const struct costs *costs, uint32_t function, struct spots *bins)
+static void find_hottest_bins(const struct costs *costs, uint32_t function, struct hot_spots *bins)
 {
     size_t count;
     const struct span *spans = costs_spans(costs, function, &count);
     bins->count = 0;
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || spans[i].start != spans[i - 1].start)
-            *ARRAY_PUSH(bins) = (struct spot){.start = spans[i].start, .end = spans[i].end};
+            *ARRAY_PUSH(bins) = (struct hot_spot){.start = spans[i].start, .end = spans[i].end};
         bins->items[bins->count - 1].ticks += spans[i].ticks;
     }
     keep_hottest(bins, 0);
@@ -217,14 +217,14 @@ void page_put_instructions(struct page *page)
                               .disassembler = disassembler_for_image(page->table.image),
                               .extent = NO_INDEX,
                               .bytes_left = DECODED_BYTES};
-    struct spots bins = {0};
+    struct hot_spots bins = {0};
     json_put_list(&page->writer, "bins");
     for (uint32_t row = 0; row < MIN(page->table.row_count, DETAILED_FUNCTIONS); row++) {
         uint32_t function = page->table.rows[row].function;
         if (!has_details(page, row) || function == page->table.image->asleep)
             continue;
         find_hottest_bins(decoder.costs, function, &bins);
-        for (const struct spot *bin = bins.items; bin < bins.items + bins.count; bin++) {
+        for (const struct hot_spot *bin = bins.items; bin < bins.items + bins.count; bin++) {
             struct json_address address = json_address(bin->start);
             json_put_item(&page->writer, "[i f s I o]", page->numbers[row],
                           page_time(page, bin->ticks), address.text,

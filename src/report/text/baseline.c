@@ -20,13 +20,13 @@ static const struct {
 };
 
 /* Its columns never move, since scripts read it. */
-struct listing {
+struct layout {
     struct output *output;
     bool has_amounts, has_calls;
     int decimals;
 };
 
-static struct error *check_times(const struct run *before, const struct run *after,
+static struct error *check_times(const struct snapshot *before, const struct snapshot *after,
                                  const struct report_options *options)
 {
     const char *path = options->baseline;
@@ -56,7 +56,7 @@ static struct error *check_times(const struct run *before, const struct run *aft
 }
 
 /* With sizes or stacks to compare, the new build may be an image alone. */
-static struct error *check_comparable(struct run *before, struct run *after,
+static struct error *check_comparable(struct snapshot *before, struct snapshot *after,
                                       const struct report_options *options)
 {
     const char *lacking = after->has[FLASH_BYTES] && !before->has[FLASH_BYTES]   ? "--size"
@@ -82,12 +82,12 @@ static const char *verdict(const struct change *change)
     return change->amount[AFTER] > change->amount[BEFORE] ? "grew" : "shrank";
 }
 
-static void put_amounts(const struct listing *listing, const struct change *change)
+static void put_amounts(const struct layout *layout, const struct change *change)
 {
-    struct output *output = listing->output;
+    struct output *output = layout->output;
     double before = change->amount[BEFORE], after = change->amount[AFTER];
-    put_format(output, "%*.*f %*.*f %+*.*f ", AMOUNT_WIDTH, listing->decimals, before, AMOUNT_WIDTH,
-               listing->decimals, after, AMOUNT_WIDTH, listing->decimals, after - before);
+    put_format(output, "%*.*f %*.*f %+*.*f ", AMOUNT_WIDTH, layout->decimals, before, AMOUNT_WIDTH,
+               layout->decimals, after, AMOUNT_WIDTH, layout->decimals, after - before);
     if (!change->present[BEFORE] || !change->present[AFTER])
         put_padded(output, change->present[AFTER] ? "new" : "gone", PERCENT_WIDTH);
     else if (before > 0)
@@ -99,12 +99,12 @@ static void put_amounts(const struct listing *listing, const struct change *chan
     put_padded(output, verdict(change), -VERDICT_WIDTH);
 }
 
-static void put_row(const struct listing *listing, const struct change *change, const char *name)
+static void put_row(const struct layout *layout, const struct change *change, const char *name)
 {
-    struct output *output = listing->output;
-    if (listing->has_amounts)
-        put_amounts(listing, change);
-    for (int side = BEFORE; side <= AFTER && listing->has_calls; side++) {
+    struct output *output = layout->output;
+    if (layout->has_amounts)
+        put_amounts(layout, change);
+    for (int side = BEFORE; side <= AFTER && layout->has_calls; side++) {
         put_char(output, ' ');
         put_uint(output, change->calls[side], CALLS_WIDTH);
     }
@@ -118,7 +118,7 @@ static void put_row(const struct listing *listing, const struct change *change, 
     put_char(output, '\n');
 }
 
-static void put_changes(const struct listing *listing, const struct comparison *comparison)
+static void put_changes(const struct layout *layout, const struct comparison *comparison)
 {
     size_t count = comparison->changes.count;
     char **plain = NEW_ZEROED(char *, count + 1);
@@ -130,30 +130,30 @@ static void put_changes(const struct listing *listing, const struct comparison *
     }
     char **names = short_names_create((const char *const *)plain, count);
     for (size_t i = 0; i < count; i++)
-        put_row(listing, &comparison->changes.items[i],
+        put_row(layout, &comparison->changes.items[i],
                 strlen(plain[i]) > WHOLE_NAME ? names[i] : plain[i]);
     short_names_destroy(names);
     short_names_destroy(plain);
 }
 
-static void put_table(const struct listing *listing, const struct comparison *comparison,
+static void put_table(const struct layout *layout, const struct comparison *comparison,
                       enum measure measure)
 {
-    struct output *output = listing->output;
-    if (listing->has_amounts)
+    struct output *output = layout->output;
+    if (layout->has_amounts)
         put_format(output, "%*s %*s %*s %*s  %*s", AMOUNT_WIDTH, "before", AMOUNT_WIDTH, "after",
                    AMOUNT_WIDTH, "change", PERCENT_WIDTH, "%", VERDICT_WIDTH, "");
-    if (listing->has_calls)
+    if (layout->has_calls)
         put_format(output, " %*s %*s", CALLS_WIDTH, "calls before", CALLS_WIDTH, "calls after");
     put_string(output, "  name\n");
     if (measure_adds_up(measure))
-        put_row(listing, &comparison->total, "<total>");
-    put_changes(listing, comparison);
+        put_row(layout, &comparison->total, "<total>");
+    put_changes(layout, comparison);
     if (measure != SELF_TIME)
         return;
     if (comparison->noisy > 0) {
         char *name = text_format("<noise in %zu functions>", comparison->noisy);
-        put_row(listing, &comparison->noise, name);
+        put_row(layout, &comparison->noise, name);
         free(name);
     }
     if (comparison->changes.count + comparison->noisy == 0)
@@ -163,8 +163,8 @@ static void put_table(const struct listing *listing, const struct comparison *co
                    comparison->unchanged == 1 ? " has" : "s have");
 }
 
-static void put_heading(struct output *output, const char *path, const struct run *before,
-                        const struct run *after)
+static void put_heading(struct output *output, const char *path, const struct snapshot *before,
+                        const struct snapshot *after)
 {
     if (!before->rate || !after->rate) {
         put_format(output, "Changes since %s, in calls alone, as %s has no samples:\n\n", path,
@@ -208,7 +208,8 @@ static void put_budget(struct output *output, struct excesses *excesses, double 
                budget);
 }
 
-static bool is_compared(const struct run *before, const struct run *after, enum measure measure)
+static bool is_compared(const struct snapshot *before, const struct snapshot *after,
+                        enum measure measure)
 {
     if (!before->has[measure] || !after->has[measure])
         return false;
@@ -220,7 +221,7 @@ static bool is_compared(const struct run *before, const struct run *after, enum 
 }
 
 static void put_comparison(struct report_context *context, struct output *output,
-                           const struct run *before, const struct run *after)
+                           const struct snapshot *before, const struct snapshot *after)
 {
     const struct report_options *options = context->options;
     bool timed = before->rate && after->rate, has_noise = false;
@@ -243,12 +244,12 @@ static void put_comparison(struct report_context *context, struct output *output
             continue;
         struct comparison comparison;
         comparison_init(&comparison, before, after, measure, options->fail_above);
-        struct listing listing = {output, timed || measure != SELF_TIME, measure == SELF_TIME,
-                                  measure_is_time(measure) ? decimals : 0};
+        struct layout layout = {output, timed || measure != SELF_TIME, measure == SELF_TIME,
+                                measure_is_time(measure) ? decimals : 0};
         if (measure_adds_up(measure) || comparison.changes.count > 0) {
             if (wordings[measure].title)
                 put_format(output, "\n%s\n\n", wordings[measure].title);
-            put_table(&listing, &comparison, measure);
+            put_table(&layout, &comparison, measure);
         } else if (measure == STACK_BYTES) {
             put_string(output, "\nNo stack has changed.\n");
         }
@@ -269,21 +270,21 @@ static void put_comparison(struct report_context *context, struct output *output
 
 static struct error *write_baseline(struct report_context *context, struct output *output)
 {
-    struct run before, after = {0};
+    struct snapshot before, after = {0};
     struct error *error = json_read_run(&before, context->options->baseline, context->notices);
     if (error)
         return error;
-    after.task = run_string(&after, context->options->task);
-    run_add_profile(&after, context->graph, &before);
+    after.task = snapshot_string(&after, context->options->task);
+    snapshot_add_profile(&after, context->graph, &before);
     if (context->with_size)
-        run_add_sizes(&after, context->image);
+        snapshot_add_sizes(&after, context->image);
     if (context->stack_usage)
-        run_add_stacks(&after, context->graph, context->stack_usage);
+        snapshot_add_stacks(&after, context->graph, context->stack_usage);
     error = check_comparable(&before, &after, context->options);
     if (!error)
         put_comparison(context, output, &before, &after);
-    run_deinit(&before);
-    run_deinit(&after);
+    snapshot_deinit(&before);
+    snapshot_deinit(&after);
     return error;
 }
 

@@ -61,7 +61,7 @@ static int connect_to(struct connection *connection, const struct addrinfo *peer
     int failure = connect(connection->socket, peer->ai_addr, peer->ai_addrlen) ? errno : 0;
     if (failure == EINPROGRESS) {
         failure = ETIMEDOUT;
-        if (wait_for(connection, POLLOUT, clock_seconds() + connection->patience))
+        if (wait_for(connection, POLLOUT, clock_seconds() + connection->timeout))
             getsockopt(connection->socket, SOL_SOCKET, SO_ERROR, &failure,
                        &(socklen_t){sizeof failure});
     }

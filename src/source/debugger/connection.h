@@ -13,7 +13,7 @@ struct connection {
     const char *address; /* HOST:PORT; borrowed */
     struct error *error;
     bool acknowledges; /* until the two sides agree not to */
-    double patience;   /* seconds that a reply may take */
+    double timeout;    /* seconds that a reply may take */
 
     void (*while_waiting)(void *context); /* every tenth of a second */
     void *context;
@@ -29,7 +29,7 @@ struct connection {
     bool owes_acknowledgement;
 };
 
-/* The caller has set `address`, `patience`, `while_waiting` and `context`, and zeroed the rest. */
+/* The caller has set `address`, `timeout`, `while_waiting` and `context`, and zeroed the rest. */
 void connection_open(struct connection *connection);
 /* Lets what was sent arrive first. Returns the error. */
 MUST_CHECK struct error *connection_close(struct connection *connection);

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define PATIENCE_SECONDS 4.0
+#define TIMEOUT_SECONDS 4.0
 #define UPDATE_SECONDS 0.1
 #define MOST_DEFAULT_RATE 1000.0
 /* Without time to get going, the core is found where it was. */
@@ -146,7 +146,7 @@ struct error *debugger_sample(struct recording *recording, const struct attach_o
         return error;
     struct sampler sampler = {
         .session = {attach, options, image, vector_table_find(image), recording, notices,
-                    .remote.connection = {attach->address, .patience = PATIENCE_SECONDS,
+                    .remote.connection = {attach->address, .timeout = TIMEOUT_SECONDS,
                                           .while_waiting = tell_observer, .context = &sampler}}};
     struct session *session = &sampler.session;
     const struct sampling_method *method = attach->no_halt ? &pc_sampling_method : &halting_method;

@@ -9,11 +9,11 @@
 enum { DEFAULT_READ_BYTES = 128, LEAST_READ_BYTES = 16, MOST_READ_BYTES = 2048, WORD_BYTES = 4 };
 enum { GDB_EPERM = 1 };
 
-#define LEAVING_PATIENCE_SECONDS 1.0
+#define LEAVING_TIMEOUT_SECONDS 1.0
 
 static double reply_deadline(const struct remote *remote)
 {
-    return clock_seconds() + remote->connection.patience;
+    return clock_seconds() + remote->connection.timeout;
 }
 
 /* Takes a packet of the server's log, or of a monitor command's output. */
@@ -233,7 +233,7 @@ struct error *remote_recover(struct remote *remote)
     struct error *failure = connection->error;
     connection->error = NULL;
     if (failure)
-        connection->patience = LEAVING_PATIENCE_SECONDS;
+        connection->timeout = LEAVING_TIMEOUT_SECONDS;
     /* A request that the server did not expect may have stopped the core, unseen. */
     if (failure && !remote->is_non_stop)
         remote_halt(remote);

@@ -66,7 +66,7 @@ static enum verdict judge_piece(const struct image *image, struct code_piece pie
                                                                                          : DOUBTFUL;
 }
 
-/* The evidence of the one address that the runtime always gives, or NULL. */
+/* How the one address that the runtime always gives differs, or NULL. */
 static char *misplaced_anchor(const struct image *image, const char *name, uint32_t anchor)
 {
     uint64_t address;
@@ -78,7 +78,7 @@ static char *misplaced_anchor(const struct image *image, const char *name, uint3
                        anchor >> 1 << 1, address >> 1 << 1);
 }
 
-static char *find_evidence(const struct build_identity *identity,
+static char *find_mismatch(const struct build_identity *identity,
                            const struct read_options *options, bool *is_proved, bool *was_hashed)
 {
     size_t counts[IRRELEVANT + 1] = {0};
@@ -97,10 +97,10 @@ static char *find_evidence(const struct build_identity *identity,
     }
     if (options->image->stripped && *was_hashed && counts[SAME] + counts[DOUBTFUL] == 0)
         return text_copy("the image has no code where the firmware has");
-    char *evidence = misplaced_anchor(options->image, identity->anchor_name,
+    char *mismatch = misplaced_anchor(options->image, identity->anchor_name,
                                       identity->anchor - options->load_offset);
-    *is_proved = !evidence && counts[SAME] > 0 && counts[DOUBTFUL] == 0;
-    return evidence;
+    *is_proved = !mismatch && counts[SAME] > 0 && counts[DOUBTFUL] == 0;
+    return mismatch;
 }
 
 struct error *build_identity_check(const struct build_identity *identity,
@@ -110,14 +110,14 @@ struct error *build_identity_check(const struct build_identity *identity,
 {
     const char *path = options->image->path;
     bool was_hashed = *is_proved = false;
-    char *evidence = find_evidence(identity, options, is_proved, &was_hashed);
+    char *mismatch = find_mismatch(identity, options, is_proved, &was_hashed);
     struct error *error = NULL;
-    if (evidence && options->force)
-        notice_add(notices, "%s does not belong to %s: %s", name, path, evidence);
-    else if (evidence)
+    if (mismatch && options->force)
+        notice_add(notices, "%s does not belong to %s: %s", name, path, mismatch);
+    else if (mismatch)
         error = error_with_hint(
             error_create("%s:%" PRIu32 ": the dump does not belong to %s: %s", name, place, path,
-                         evidence),
+                         mismatch),
             "use the build that printed it%s, or --force to report anyway, as you must if a "
             "debugger's breakpoints or a later build step changed the code",
             has_other_runs ? ", --run=N or --run=last to pick another run" : "");
@@ -126,7 +126,7 @@ struct error *build_identity_check(const struct build_identity *identity,
                    was_hashed ? "the profiled ranges take in memory whose content the image does "
                                 "not fix; end them where the code ends"
                               : "the runtime did not read its code");
-    free(evidence);
+    free(mismatch);
     return error;
 }
 

@@ -100,7 +100,7 @@ static void add_sample(struct capture *capture, uint32_t pc)
     struct stack_table *stacks = &capture->reading->recording->stacks;
     uint32_t exception = capture->active;
     /* What was lost may have begun or ended a handler, so that only the PC still speaks. It is also
-       the better witness where a chip lets an exception packet overtake a sample. */
+       the better guide where a chip lets an exception packet overtake a sample. */
     if (capture->is_unsure || (capture->has_exceptions && exception == 0))
         exception =
             capture->exceptions[image_function_at(options->image, pc - options->load_offset)];

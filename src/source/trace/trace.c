@@ -8,7 +8,7 @@
 
 struct observed_trace {
     struct trace trace;
-    bool (*on_progress)(void *context, double fraction, uint64_t bytes);
+    bool (*on_progress)(void *context, double fraction);
     void *progress_context;
     double record_due;
 };
@@ -20,7 +20,7 @@ static void record(const struct trace *trace)
                  trace->reading->options->load_offset);
 }
 
-static bool record_for_observer(void *context, double fraction, uint64_t bytes)
+static bool record_for_observer(void *context, double fraction)
 {
     const double pause_per_work = 10;
     struct observed_trace *observed = context;
@@ -29,7 +29,7 @@ static bool record_for_observer(void *context, double fraction, uint64_t bytes)
         record(&observed->trace);
         observed->record_due = start + pause_per_work * (clock_seconds() - start);
     }
-    return observed->on_progress(observed->progress_context, fraction, bytes);
+    return observed->on_progress(observed->progress_context, fraction);
 }
 
 struct trace *trace_create(const struct stream_reading *reading)

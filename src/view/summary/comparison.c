@@ -6,7 +6,7 @@
 #include <string.h>
 
 struct entry {
-    const struct run_item *item;
+    const struct snapshot_item *item;
     size_t plain_length; /* of its symbol */
     enum side side;
 };
@@ -47,7 +47,7 @@ static bool has_namesakes(const struct entry *entries, size_t count)
 
 struct comparer {
     struct comparison *comparison;
-    const struct run *runs[2];
+    const struct snapshot *runs[2];
     enum measure measure;
     double budget;
 };
@@ -64,7 +64,7 @@ static struct change sum_entries(const struct entry *entries, size_t count, enum
     uint64_t part_calls[2] = {0};
     double part_amounts[2] = {0};
     for (size_t i = 0; i < count; i++) {
-        const struct run_item *item = entries[i].item;
+        const struct snapshot_item *item = entries[i].item;
         enum side side = entries[i].side;
         if (item->excluded)
             continue;
@@ -201,7 +201,7 @@ static void match_items(const struct comparer *comparer)
                                     comparer->runs[AFTER]->items[measure].count);
     for (int side = BEFORE; side <= AFTER; side++) {
         for (size_t i = 0; i < comparer->runs[side]->items[measure].count; i++) {
-            const struct run_item *item = &comparer->runs[side]->items[measure].items[i];
+            const struct snapshot_item *item = &comparer->runs[side]->items[measure].items[i];
             entries[count++] = (struct entry){item, image_plain_length(item->symbol), side};
         }
     }
@@ -248,8 +248,8 @@ static void sum_noise(struct comparison *comparison, enum measure measure)
         add_to(&comparison->noise, &comparison->changes.items[--comparison->changes.count]);
 }
 
-void comparison_init(struct comparison *comparison, const struct run *before,
-                     const struct run *after, enum measure measure, double budget)
+void comparison_init(struct comparison *comparison, const struct snapshot *before,
+                     const struct snapshot *after, enum measure measure, double budget)
 {
     *comparison = (struct comparison){.total.present = {true, true}};
     ARRAY_RESERVE(&comparison->changes, 1);

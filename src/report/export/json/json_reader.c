@@ -156,7 +156,7 @@ static struct error *check_not_newer(const struct reader *reader)
                            "use a newer nios-gprof, or export the baseline again with this one");
 }
 
-static struct error *read_summary(const struct reader *reader, struct run *run)
+static struct error *read_summary(const struct reader *reader, struct snapshot *snapshot)
 {
     const json_t *members = reader->members;
     double rate = nominal_rate(members), samples = amount(members, "total_samples");
@@ -173,17 +173,19 @@ static struct error *read_summary(const struct reader *reader, struct run *run)
     }
     bool rate_known = !json_is_null(json_object_get(members, "rate"));
     const char *unit = text_or(members, "unit", "seconds");
-    run->unit = run_string(run, rate_known || strcmp(unit, "instructions") == 0 ? unit : "samples");
-    run->task = run_string(run, text_or(members, "task", NULL));
-    run->has[TOTAL_TIME] = strcmp(text_or(members, "stacks", ""), "measured") == 0;
-    run->exact = run->has[TOTAL_TIME] && strcmp(run->unit, "instructions") == 0;
-    run->rate = samples > 0 ? rate : 0;
-    run->filtered = flag(members, "filtered");
-    run->calls_incomplete = flag(members, "calls_incomplete");
+    snapshot->unit = snapshot_string(
+        snapshot, rate_known || strcmp(unit, "instructions") == 0 ? unit : "samples");
+    snapshot->task = snapshot_string(snapshot, text_or(members, "task", NULL));
+    snapshot->has[TOTAL_TIME] = strcmp(text_or(members, "stacks", ""), "measured") == 0;
+    snapshot->exact = snapshot->has[TOTAL_TIME] && strcmp(snapshot->unit, "instructions") == 0;
+    snapshot->rate = samples > 0 ? rate : 0;
+    snapshot->filtered = flag(members, "filtered");
+    snapshot->calls_incomplete = flag(members, "calls_incomplete");
     return NULL;
 }
 
-static struct error *add_function(struct reader *reader, const json_t *record, struct run *run)
+static struct error *add_function(struct reader *reader, const json_t *record,
+                                  struct snapshot *snapshot)
 {
     const char *name = text_or(record, "name", NULL), *file = text_or(record, "file", NULL);
     double calls = amount(record, "calls");
@@ -193,13 +195,14 @@ static struct error *add_function(struct reader *reader, const json_t *record, s
     if (!name || calls < 0 || time < 0)
         return fail(reader, "this function's name, samples or calls are missing or invalid");
     reader->samples += amount(record, "samples");
-    struct run_item item = {.symbol = run_string(run, text_or(record, "symbol", name)),
-                            .name = run_string(run, name),
-                            .file = file ? run_string(run, text_base_name(file)) : NULL,
-                            .calls = nearest_count(calls),
-                            .excluded = flag(record, "profiler")};
-    run_add_function(
-        run, item,
+    struct snapshot_item item = {
+        .symbol = snapshot_string(snapshot, text_or(record, "symbol", name)),
+        .name = snapshot_string(snapshot, name),
+        .file = file ? snapshot_string(snapshot, text_base_name(file)) : NULL,
+        .calls = nearest_count(calls),
+        .excluded = flag(record, "profiler")};
+    snapshot_add_function(
+        snapshot, item,
         &(struct function_times){.self = fmax(amount(record, "self_time"), 0),
                                  .total = fmax(amount(record, "total_time"), 0),
                                  .idle_self = fmax(amount(record, "idle_time"), 0),
@@ -210,55 +213,56 @@ static struct error *add_function(struct reader *reader, const json_t *record, s
     item.excluded = false;
     item.is_minimum = !flag(record, "stack_bounded");
     if (item.amount >= 0)
-        *ARRAY_PUSH(&run->items[STACK_BYTES]) = item;
+        *ARRAY_PUSH(&snapshot->items[STACK_BYTES]) = item;
     return NULL;
 }
 
-static bool add_context(struct run *run, const char *name, const json_t *record)
+static bool add_context(struct snapshot *snapshot, const char *name, const json_t *record)
 {
     const char *kind = text_or(record, "kind", NULL);
     if (!kind || amount(record, "busy_time") < 0)
         return false;
-    run_add_context(run, kind, name, amount(record, "busy_time"));
+    snapshot_add_context(snapshot, kind, name, amount(record, "busy_time"));
     return true;
 }
 
-static bool add_symbol(struct run *run, const char *name, const json_t *record)
+static bool add_symbol(struct snapshot *snapshot, const char *name, const json_t *record)
 {
     double code = amount(record, "code"), constants = amount(record, "constants");
     double data = amount(record, "data"), zeroed = amount(record, "zeroed");
-    run_add_symbol(run, name, text_or(record, "file", NULL),
-                   (struct byte_counts){nearest_count(code), nearest_count(constants),
-                                        nearest_count(data), nearest_count(zeroed)});
+    snapshot_add_symbol(snapshot, name, text_or(record, "file", NULL),
+                        (struct byte_counts){nearest_count(code), nearest_count(constants),
+                                             nearest_count(data), nearest_count(zeroed)});
     return code >= 0 && constants >= 0 && data >= 0 && zeroed >= 0;
 }
 
-static bool add_root(struct run *run, const char *name, const json_t *record)
+static bool add_root(struct snapshot *snapshot, const char *name, const json_t *record)
 {
     const json_t *figure = json_object_get(record, "with_all_interrupts");
     if (figure)
-        run_add_interrupted(
-            run, name,
+        snapshot_add_interrupted(
+            snapshot, name,
             (struct stack_figure){nearest_count(amount(figure, "bytes")), flag(figure, "bounded")});
     return !figure || amount(figure, "bytes") >= 0;
 }
 
 /* A list of named records that only some exports have. */
-static struct error *read_list(const struct reader *reader, struct run *run, const char *key,
-                               enum measure measure,
-                               bool (*add)(struct run *, const char *name, const json_t *record))
+static struct error *read_list(const struct reader *reader, struct snapshot *snapshot,
+                               const char *key, enum measure measure,
+                               bool (*add)(struct snapshot *, const char *name,
+                                           const json_t *record))
 {
     const json_t *list = json_object_get(reader->members, key);
-    run->has[measure] = json_is_array(list);
+    snapshot->has[measure] = json_is_array(list);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *name = text_or(json_array_get(list, i), "name", NULL);
-        if (!name || !add(run, name, json_array_get(list, i)))
+        if (!name || !add(snapshot, name, json_array_get(list, i)))
             return lacks(reader, key);
     }
     return NULL;
 }
 
-static struct error *read_functions(struct reader *reader, struct run *run)
+static struct error *read_functions(struct reader *reader, struct snapshot *snapshot)
 {
     if (!reader->functions)
         return lacks(reader, "functions");
@@ -269,7 +273,7 @@ static struct error *read_functions(struct reader *reader, struct run *run)
         json_t *record;
         struct error *error = read_value(reader, &record);
         if (!error)
-            error = add_function(reader, record, run);
+            error = add_function(reader, record, snapshot);
         json_decref(record);
         if (error)
             return error;
@@ -277,7 +281,7 @@ static struct error *read_functions(struct reader *reader, struct run *run)
     return take(reader, ']') ? NULL : fail(reader, "expected ',' or ']'");
 }
 
-static struct error *read_run(struct reader *reader, struct run *run)
+static struct error *read_run(struct reader *reader, struct snapshot *snapshot)
 {
     size_t mark_size = strlen(BYTE_ORDER_MARK);
     if (reader->start == reader->end)
@@ -290,15 +294,15 @@ static struct error *read_run(struct reader *reader, struct run *run)
         return newer;
     }
     if (!error)
-        error = read_summary(reader, run);
+        error = read_summary(reader, snapshot);
     if (!error)
-        error = read_list(reader, run, "contexts", CONTEXT_TIME, add_context);
+        error = read_list(reader, snapshot, "contexts", CONTEXT_TIME, add_context);
     if (!error)
-        error = read_list(reader, run, "size_symbols", FLASH_BYTES, add_symbol);
+        error = read_list(reader, snapshot, "size_symbols", FLASH_BYTES, add_symbol);
     if (!error)
-        error = read_list(reader, run, "stack_roots", STACK_BYTES, add_root);
-    run->has[RAM_BYTES] = run->has[FLASH_BYTES];
-    return error ? error : read_functions(reader, run);
+        error = read_list(reader, snapshot, "stack_roots", STACK_BYTES, add_root);
+    snapshot->has[RAM_BYTES] = snapshot->has[FLASH_BYTES];
+    return error ? error : read_functions(reader, snapshot);
 }
 
 /* Editing a function's samples is a fair way to set its budget, but so may a line get lost. */
@@ -313,7 +317,7 @@ static void note_edits(const struct reader *reader, struct notices *notices)
                    reader->name, reader->samples, expected);
 }
 
-struct error *json_read_run(struct run *run, const char *path, struct notices *notices)
+struct error *json_read_run(struct snapshot *snapshot, const char *path, struct notices *notices)
 {
     struct input input;
     struct error *error = input_open(&input, path, SIZE_LIMIT);
@@ -321,10 +325,10 @@ struct error *json_read_run(struct run *run, const char *path, struct notices *n
         return error;
     const char *text = (const char *)input.bytes;
     struct reader reader = {input.name, text, text, text + input.size, json_object(), NULL, 0};
-    *run = (struct run){0};
-    error = read_run(&reader, run);
+    *snapshot = (struct snapshot){0};
+    error = read_run(&reader, snapshot);
     if (error)
-        run_deinit(run);
+        snapshot_deinit(snapshot);
     else
         note_edits(&reader, notices);
     json_decref(reader.members);

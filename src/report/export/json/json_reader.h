@@ -4,7 +4,8 @@
 
 #include "nios-gprof/view/comparison.h"
 
-/* Only on success is there a run to release. */
-MUST_CHECK struct error *json_read_run(struct run *run, const char *path, struct notices *notices);
+/* Only on success is there a snapshot to release. */
+MUST_CHECK struct error *json_read_run(struct snapshot *snapshot, const char *path,
+                                       struct notices *notices);
 
 #endif

@@ -97,7 +97,7 @@ class Details {
         : [element("p", { id: "full-name", className: "note" }, routine.fullName)],
       element("p", { id: "facts", className: "note" }, facts.filter((fact) => fact).join(" · ")),
       this.figures(routine), this.arcs(routine, true), this.arcs(routine, false),
-      ...this.memory.path(routine), ...this.spots(routine)];
+      ...this.memory.path(routine), ...this.hotSpots(routine)];
   }
 
   /** @param {Routine} routine */
@@ -174,7 +174,7 @@ class Details {
   }
 
   /** @param {Routine} routine */
-  spots(routine) {
+  hotSpots(routine) {
     const { profile } = this.model;
     const isInlined = routine.kind === "inlined";
     if (routine.whole.self === 0 || !(routine.address || isInlined)) {
@@ -200,9 +200,9 @@ class Details {
     const bins = profile.bins.filter((bin) => bin[0] === routine.id);
     const title = bins.some((bin) => bin[4].length) ? "Hot instructions" : "Hot addresses";
     return [this.listing(
-      this.spotList("lines", "Hot lines", routine, lines.map(({ record }) => record)), lines,
+      this.hotSpotList("lines", "Hot lines", routine, lines.map(({ record }) => record)), lines,
       ({ file, record }) => this.lineRow(routine, file, record)), ...notes.map(note),
-    this.listing(this.spotList("bins", title, routine, bins),
+    this.listing(this.hotSpotList("bins", title, routine, bins),
       bins.flatMap((bin) => this.binRows(routine, bin)), (row) => row)];
   }
 
@@ -212,7 +212,7 @@ class Details {
    * @param {Routine} routine
    * @param {(LineRecord | BinRecord)[]} spots
    */
-  spotList(id, title, routine, spots) {
+  hotSpotList(id, title, routine, spots) {
     const rest = 1 - spots.reduce((sum, spot) => sum + spot[1], 0) / routine.whole.self;
     const help = "share of its self time" +
       (rest >= 0.0005 ? `; ${formatShare(rest)} is elsewhere` : "");
