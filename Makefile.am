@@ -109,9 +109,20 @@ check-firmware: all
 	$(MAKE) $(AM_MAKEFLAGS) check TEST_SUITE_LOG=firmware-suite.log \
 		TESTS="$$(cd $(srcdir) && echo tests/firmware/$(CHECKS)*_check.py)"
 
-# ROWS=tiny picks the rows whose names start so.
-bench: all
-	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/bench/bench.py bench-inputs $(ROWS)
+# BENCHMARKS picks among the files of tests/bench, and ROWS=tiny those rows of bench.py whose names
+# start so. The last three measure how often we are right, and take over ten minutes.
+BENCHMARKS = bench reports sources stacks streams runtime attach stack_usage scanners \
+	callgrind_arcs stale_images unwinder
+bench: all tests/isa/frames_test$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) status=0; for name in $(BENCHMARKS); do \
+		case $$name in \
+		bench) set bench-inputs $(ROWS);; \
+		scanners|stale_images) set "$$NIOS_GPROF";; \
+		stack_usage) set bench-inputs tests/isa/frames_test$(EXEEXT);; \
+		*) set bench-inputs;; \
+		esac; \
+		echo "== $$name"; $(PYTHON) -B $(abs_srcdir)/tests/bench/$$name.py "$$@" || status=1; \
+	done; exit $$status
 
 clean-local:
 	rm -rf bench-inputs

@@ -1,4 +1,4 @@
-"""Times nios-gprof beside its peers with hyperfine, and prints ratios and peak memory.
+"""Times nios-gprof beside its peers and prints ratios and peak memory.
 
 usage: bench.py SCRATCH [ROW-NAME-PREFIX...]
 
@@ -10,7 +10,6 @@ Inputs are built once in SCRATCH. The environment may name:
 A row whose input is missing is skipped, and says so.
 """
 import dataclasses
-import json
 import os
 import pathlib
 import shlex
@@ -22,8 +21,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import harness
 import inputs
+from timing import Missing, Word, enter_scratch, made, measure
 
-Word = str | pathlib.Path
 GNU = os.environ.get("GNU_GPROF") or shutil.which("gprof")
 EXPORTS = ("json", "csv", "dot", "callgrind", "pprof", "folded", "html")
 SUMMED_PROFILES = 200
@@ -36,24 +35,6 @@ class Row:
     prepare: Callable[[], Sequence[Word]]  # builds the inputs, and returns the files to pass
     options: Sequence[str] = ()
     peer: str = "gprof"  # or "xxd", or "" for none
-
-
-@dataclasses.dataclass
-class Cost:
-    seconds: float
-    megabytes: float
-
-
-class Missing(Exception):
-    """An input or a tool that this machine does not have."""
-
-
-def made(path: str, make: Callable[[pathlib.Path], None]) -> pathlib.Path:
-    marker = pathlib.Path(path + ".made")
-    if not marker.exists():
-        make(pathlib.Path(path))
-        marker.touch()
-    return pathlib.Path(path)
 
 
 def real_image(variable: str, default: str | None) -> pathlib.Path:
@@ -132,21 +113,6 @@ def rows() -> Iterator[Row]:
               peer="")
 
 
-def measure(command: Sequence[Word]) -> Cost:
-    """The median of as many runs as fit in a few seconds; a slow command runs once."""
-    run = subprocess.run(["time", "-o", "time.txt", "-f", "%e %M", *command], check=False,
-                         stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    if run.returncode:
-        raise Missing(f"{os.path.basename(command[0])} failed: {run.stderr.strip()[:60]}")
-    seconds, kilobytes = map(float, pathlib.Path("time.txt").read_text().split())
-    if seconds < 20:
-        subprocess.run(["hyperfine", "-N", "--min-runs=3", "--style=none",
-                        "--export-json=times.json",
-                        shlex.join(map(str, command))], check=True, capture_output=True)
-        seconds = json.loads(pathlib.Path("times.json").read_text())["results"][0]["median"]
-    return Cost(seconds, kilobytes / 1024)
-
-
 def peer_command(row: Row, files: Sequence[Word]) -> Sequence[Word]:
     if row.peer == "xxd":
         return "xxd", "-r", "-p", "console.hex"
@@ -174,8 +140,7 @@ def main() -> None:
     for tool in ("hyperfine", "time", "xxd", "objdump"):
         if not shutil.which(tool):
             sys.exit(f"the benchmark needs {tool}")
-    os.makedirs(sys.argv[1], exist_ok=True)
-    os.chdir(sys.argv[1])
+    enter_scratch()
     if GNU:
         print(subprocess.check_output([GNU, "--version"], text=True).splitlines()[0])
     print(f"{'':24}{'ms':>10}{'MiB':>7}{'peer ms':>10}{'MiB':>7}{'ratio':>9}")

@@ -8,9 +8,9 @@ import os
 import pathlib
 import re
 import subprocess
-import sys
 
 import harness
+import timing
 
 Arcs = collections.Counter[tuple[str, str]]
 DUKTAPE = "/usr/share/duktape"
@@ -57,8 +57,7 @@ def gnu_arcs() -> Arcs:
 
 
 def main() -> None:
-    os.makedirs(sys.argv[1], exist_ok=True)
-    os.chdir(sys.argv[1])
+    timing.enter_scratch()
     pathlib.Path("main.c").write_text(MAIN)
     output("gcc", "-O2", "-g", "-pg", "-no-pie", f"-I{DUKTAPE}", "main.c", f"{DUKTAPE}/duktape.c",
            "-lm", "-o", "duktape")

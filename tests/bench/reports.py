@@ -3,25 +3,23 @@ exceed.
 
 usage: reports.py SCRATCH
 """
-import os
 import subprocess
-import sys
 
 import bench
 import harness
+import timing
 
 REPORTS = ("--top", "--by=inline", "--by=line", "--by=file", "--by=task", "--tree",
            "--tree=Heap::*", "--callers=main", "--baseline=reports.json", "--export=html")
 
 
 def main() -> None:
-    os.makedirs(sys.argv[1], exist_ok=True)
-    os.chdir(sys.argv[1])
+    timing.enter_scratch()
     files = bench.large_cxx()
     subprocess.run([harness.PROGRAM, "-o", "reports.json", *files], check=True)
-    goal = bench.measure([harness.PROGRAM, *files])
+    goal = timing.measure([harness.PROGRAM, *files])
     print(f"{'':28}{'ms':>8}{'MiB':>7}{'ratio':>8}")
-    costs = {option: bench.measure([harness.PROGRAM, option, *files]) for option in REPORTS}
+    costs = {option: timing.measure([harness.PROGRAM, option, *files]) for option in REPORTS}
     for name, cost in {"flat profile and call graph": goal, **costs}.items():
         print(f"{name:28}{1000 * cost.seconds:8.0f}{cost.megabytes:7.0f}"
               f"{cost.seconds / goal.seconds:8.2f}")

@@ -1,14 +1,12 @@
 """Times a report of ten million stack samples of depth 30: python3 runtime.py FOLDER.
 
 Firmware under QEMU gives the samples, and its log is repeated through a pipe."""
-import os
 import pathlib
 import random
-import subprocess
 import sys
-import time
 
 import harness
+import timing
 
 sys.path.append(str(harness.ROOT / "tests" / "firmware"))
 import boards  # noqa: E402
@@ -37,17 +35,9 @@ def main() -> None:
                         "-g", "-fno-inline", "-DSTACKS", "-DPROCESS_STACK", "-DTICKS=50000")
     log = board.run(image)
     for name, copies in ("50,000 samples, each unwound", 1), ("ten million", SAMPLES // 50000):
-        start = time.perf_counter()
-        process = subprocess.Popen([harness.PROGRAM, "--top", image, "-"], stdin=subprocess.PIPE,
-                                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        assert process.stdin
-        for _ in range(copies):
-            process.stdin.write(log)
-        process.stdin.close()
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        print(f"{name} ({len(log) * copies / 1e6:.0f} MB): {time.perf_counter() - start:.2f} s, "
-              f"{usage.ru_utime + usage.ru_stime:.2f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB")
+        cost = timing.measure_once([harness.PROGRAM, "--top", image, "-"], [log] * copies)
+        print(f"{name} ({len(log) * copies / 1e6:.0f} MB): {cost.seconds:.2f} s, "
+              f"{cost.cpu_seconds:.2f} s of CPU, {cost.megabytes:.0f} MiB")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
 """Times the reports on measured stacks: python3 stacks.py FOLDER. The profiles are synthetic."""
-import os
 import pathlib
 import random
 import struct
 import subprocess
-import sys
 import zlib
 
 import bench
 import harness
+import timing
 from measured import NO_ADDRESS, field
 from programs import leb128
 
@@ -44,11 +43,10 @@ def write_stacks(path: pathlib.Path, activations: int, per_activation: int, exac
 
 
 def main() -> None:
-    os.makedirs(sys.argv[1], exist_ok=True)
-    os.chdir(sys.argv[1])
+    timing.enter_scratch()
     print(f"{'':24}{'ms':>10}{'MiB':>7}")
     for name, shape in {"trace": (100_000, 30, True), "samples": (300_000, 3, False)}.items():
-        profile = bench.made(name, lambda path: write_stacks(path, *shape))
+        profile = timing.made(name, lambda path: write_stacks(path, *shape))
         for option in REPORTS:
             bench.report(bench.Row(f"{name} {option}", lambda: (f"{name}.elf", profile), [option],
                                    ""))
