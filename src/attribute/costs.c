@@ -53,6 +53,17 @@ static void index_spans(struct costs *costs)
         costs->first_span[function + 1] += costs->first_span[function];
 }
 
+static void index_sites(struct costs *costs)
+{
+    SORT_BY(costs->sites.items, costs->sites.count, arc.callee);
+    SORT_BY(costs->sites.items, costs->sites.count, arc.caller);
+    costs->first_site = NEW_ZEROED(uint32_t, (size_t)costs->image->function_count + 1);
+    for (size_t i = 0; i < costs->sites.count; i++)
+        costs->first_site[costs->sites.items[i].arc.caller + 1]++;
+    for (uint32_t function = 0; function < costs->image->function_count; function++)
+        costs->first_site[function + 1] += costs->first_site[function];
+}
+
 void costs_init(struct costs *costs, const struct image *image, struct call_index *calls,
                 const struct recording *recording, const struct costs_options *options)
 {
@@ -82,8 +93,7 @@ void costs_init(struct costs *costs, const struct image *image, struct call_inde
     free(contexts);
 
     index_spans(costs);
-    SORT_BY(costs->sites.items, costs->sites.count, arc.callee);
-    SORT_BY(costs->sites.items, costs->sites.count, arc.caller);
+    index_sites(costs);
 }
 
 void costs_deinit(struct costs *costs)
@@ -97,18 +107,18 @@ void costs_deinit(struct costs *costs)
     free(costs->first_span);
     free(costs->arcs.items);
     free(costs->sites.items);
+    free(costs->first_site);
     free(costs->stacks.nodes.items);
     free(costs->stacks.leaves.items);
     *costs = (struct costs){0};
 }
 
-static size_t sites_before(const struct site_arcs *sites, uint32_t caller, uint32_t callee)
+static size_t sites_before(const struct costs *costs, uint32_t caller, uint32_t callee)
 {
-    size_t low = 0, high = sites->count;
+    size_t low = costs->first_site[caller], high = costs->first_site[caller + 1];
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        const struct arc *arc = &sites->items[middle].arc;
-        if (arc->caller < caller || (arc->caller == caller && arc->callee < callee))
+        if (costs->sites.items[middle].arc.callee < callee)
             low = middle + 1;
         else
             high = middle;
@@ -118,8 +128,8 @@ static size_t sites_before(const struct site_arcs *sites, uint32_t caller, uint3
 
 const struct site_arc *costs_sites(const struct costs *costs, const struct arc *arc, size_t *count)
 {
-    size_t first = sites_before(&costs->sites, arc->caller, arc->callee);
-    *count = sites_before(&costs->sites, arc->caller, arc->callee + 1) - first;
+    size_t first = sites_before(costs, arc->caller, arc->callee);
+    *count = sites_before(costs, arc->caller, arc->callee + 1) - first;
     return costs->sites.items + first;
 }
 

@@ -75,6 +75,7 @@ struct costs {
     uint32_t *first_span;           /* per function, and one more */
     struct arcs arcs;
     struct site_arcs sites; /* by caller, callee and address; only with `keep_addresses` */
+    uint32_t *first_site;   /* per caller, and one more */
     struct stacks stacks;   /* if measured; the leaves only with `keep_addresses` */
 };
 
