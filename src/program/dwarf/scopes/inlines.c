@@ -136,7 +136,8 @@ static const struct scopes *enter_unit(const struct image *image, uint32_t unit)
     return scopes;
 }
 
-/* The function under its own name if there is one, or else its first clone. */
+/* The function under its own name if there is one, or else its first clone. A .part is no copy: it
+   is the rest of the function, which the inlined head calls. */
 static uint32_t find_copy(const struct image *image, const struct inlined_function *wanted)
 {
     uint32_t own = NO_INDEX, clone = NO_INDEX;
@@ -144,7 +145,8 @@ static uint32_t find_copy(const struct image *image, const struct inlined_functi
     for (uint32_t i; (i = index_probe_next(&probe)) != NO_INDEX;) {
         const char *symbol = image->functions[i].symbol;
         uint32_t *best = symbol[image_plain_length(symbol)] ? &clone : &own;
-        if (i < *best && is_copy_of(image, &image->functions[i], wanted))
+        if (i < *best && !strstr(symbol, ".part.") &&
+            is_copy_of(image, &image->functions[i], wanted))
             *best = i;
     }
     return own != NO_INDEX ? own : clone;
