@@ -83,6 +83,20 @@ class Options(harness.TestCase):
         self.assertIn("its end is missing", run.stderr)
         self.assertEqual(harness.parse_flat(run.stdout)["hot"].self, 30)
 
+    def test_a_line_of_registers_is_a_sample_of_its_pc(self):
+        pc, lr = self.elf["hot"] + 3, self.elf["cool"]
+        for line in (f"PC={pc:08x} LR={lr:08x}", f"lr {lr:#x} pc {pc:#x}",
+                     f"mepc: {pc:#x}, ra: {lr:#x}", f"LR {lr:08x} PC {pc:08x} SP 20001000",
+                     f"pc             {pc:#x}           {pc:#x} <hot+4>"):
+            rows = self.flat("firmware.elf", self.write("list", f"{line}\n" * 20))
+            self.assertEqual({name: row.self for name, row in rows.items()}, {"hot": 20}, line)
+
+    def test_an_address_is_not_the_count_of_the_next(self):
+        pc, lr = self.elf["hot"] + 3, self.elf["cool"]
+        for line in (f"{pc:08x} {lr:08x}", f"at={pc:#x} from={lr:#x}"):
+            self.write("list", f"{line}\n" * 20)
+            self.assertIn("no profile found", self.refusal("firmware.elf", "list"))
+
     def test_an_unknown_task_is_not_taken_for_an_empty_run(self):
         message = self.refusal("--task=nobody", *self.stacks)
         self.assertIn("'network'", message)

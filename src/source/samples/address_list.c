@@ -11,6 +11,7 @@
 #include <inttypes.h>
 
 enum { FEWEST_BARE_DIGITS = 4, FEWEST_SAMPLES = 8, MOST_FORMS = 64, UNIQ_COUNT_WIDTH = 7 };
+enum { FULL_DIGITS = 8 };
 #define LARGEST_COUNT (UINT64_C(1) << 40)
 
 /* "[12:00:01] 75 PC: 0x1000 <main+4>" has the number 75, and the label and 0x as its form. */
@@ -48,13 +49,60 @@ static bool ends_in_0x(struct line text)
     return text.end - text.start >= 2 && text.end[-2] == '0' && (text.end[-1] | ' ') == 'x';
 }
 
-static bool parse_line(struct line rest, struct sample_line *sample)
+static bool is_in_code(const struct read_options *options, uint64_t address)
 {
+    return address != 0 && image_function_at(options->image, address - options->load_offset) !=
+                               options->image->unknown;
+}
+
+/* Takes the hex digits off the end. */
+static struct line take_last_digits(struct line *rest)
+{
+    struct line digits = {rest->end, rest->end};
+    while (digits.start > rest->start && hex_digit(digits.start[-1]) >= 0)
+        digits.start--;
+    rest->end = digits.start;
+    return digits;
+}
+
+/* In a line of registers, such as "PC=8000124 LR=8000311", drops what follows the PC. */
+static bool cut_after_pc(struct line *line)
+{
+    for (const char *at = line->start; line->end - at > 2; at++) {
+        if ((at[0] | ' ') != 'p' || (at[1] | ' ') != 'c' || !strchr(" :=", at[2]))
+            continue;
+        const char *value = at + 2, *end;
+        while (value < line->end && strchr(" :=", *value))
+            value++;
+        for (end = value; end < line->end && isalnum(*end);)
+            end++;
+        struct line prefix = {value, end}, digits = take_last_digits(&prefix);
+        if (digits.start < end && (prefix.end == value || ends_in_0x(prefix))) {
+            line->end = end;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the word before an address with so many digits is an address too. */
+static bool is_another_address(const struct read_options *options, struct line word, ptrdiff_t size)
+{
+    if (word.end - word.start > 2 && ends_in_0x((struct line){word.start, word.start + 2}))
+        return true;
+    struct line digits = take_last_digits(&word);
+    uint64_t address;
+    return digits.end - digits.start == size && (size >= FULL_DIGITS || ends_in_0x(word)) &&
+           word_as_number(digits, 16, &address) && is_in_code(options, address);
+}
+
+static bool parse_line(const struct read_options *options, struct line rest,
+                       struct sample_line *sample)
+{
+    bool names_pc = cut_after_pc(&rest);
     const char *start = rest.start, *symbol = rest.end[-1] == '>' ? line_after(rest, " <") : NULL;
-    struct line digits = {.end = symbol ? symbol - 2 : rest.end};
-    for (rest.end = digits.end; rest.end > rest.start && hex_digit(rest.end[-1]) >= 0;)
-        rest.end--;
-    digits.start = rest.end;
+    rest.end = symbol ? symbol - 2 : rest.end;
+    struct line digits = take_last_digits(&rest);
     bool has_0x = ends_in_0x(rest);
     rest.end -= has_0x ? 2 : 0;
     *sample = (struct sample_line){.form = has_0x};
@@ -69,16 +117,12 @@ static bool parse_line(struct line rest, struct sample_line *sample)
         sample->form += 2 * label;
         word = take_last_word(&rest);
     }
+    /* Two addresses on a line are something else, and the first is no count. */
+    if (is_another_address(options, word, digits.end - digits.start))
+        return names_pc;
     sample->has_number = word_as_number(word, 10, &sample->number);
     sample->is_from_uniq = word.end - start == UNIQ_COUNT_WIDTH;
-    /* Two addresses on a line are something else. */
-    return word.end - word.start < 3 || !ends_in_0x((struct line){word.start, word.start + 2});
-}
-
-static bool is_in_code(const struct read_options *options, uint64_t address)
-{
-    return address != 0 && image_function_at(options->image, address - options->load_offset) !=
-                               options->image->unknown;
+    return true;
 }
 
 /* What the lines that a stream holds say about the whole list. */
@@ -126,7 +170,7 @@ static struct list_head read_head(const struct stream *stream, const struct read
          head.lines++)
         if (zephyr_perf_envelope.claims_line(line))
             head.is_zephyr = true;
-        else if (parse_line(line, &sample))
+        else if (parse_line(options, line, &sample))
             *ARRAY_PUSH(&head.parsed) = sample;
     lines_deinit(&lines);
     choose_form(&head, options);
@@ -208,7 +252,8 @@ static struct error *add_lines(const struct stream_reading *reading, struct line
     uint64_t others = 0, total = 0;
     for (struct line line; lines_next(lines, &line);) {
         struct sample_line sample;
-        if (!parse_line(line, &sample) || sample.form != form || sample.address >= ADDRESS_ASLEEP ||
+        if (!parse_line(options, line, &sample) || sample.form != form ||
+            sample.address >= ADDRESS_ASLEEP ||
             (lines->is_unterminated && !is_in_code(options, sample.address))) {
             others++;
             continue;
