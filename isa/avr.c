@@ -351,10 +351,12 @@ static const uint8_t gdb_numbers[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10
 #define REGISTER_MAP(return_bytes) \
     { \
         .count = 33, .bytes = 1, .stack_pointer = SP, .frame_pointer = Y, .link = LINK, \
-        .pushed_bytes = (return_bytes), .preserved = REGISTERS(2, 17) | REGISTERS(Y, Y + 1), \
+        .pushed_bytes = (return_bytes), .pushes_bytes = true, .stack_offset = DATA_SPACE + 1, \
+        .preserved = REGISTERS(2, 17) | REGISTERS(Y, Y + 1), \
         .names = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19 r20 r21 " \
                  "r22 r23 r24 r25 r26 r27 r28 r29 r30 r31 SP/sp", \
-        .gdb_numbers = gdb_numbers, .gdb_pc_number = 34, .pc_name = "PC", \
+        .gdb_numbers = gdb_numbers, .gdb_pc_number = 34, .gdb_sp_bytes = 2, .gdb_pc_bytes = 4, \
+        .pc_name = "PC", \
     }
 
 /* Parts with more than 128 KiB of flash push three bytes. */

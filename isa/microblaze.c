@@ -210,7 +210,9 @@ static const struct register_map *registers(const struct target *target)
     return &map;
 }
 
-static const struct exception_model exceptions = {.resume_name = "r14"};
+static const char *const handler_names[] = {"_vector_*", NULL};
+static const struct exception_model exceptions = {.resume_name = "r14",
+                                                  .handler_names = handler_names};
 
 static bool matches(const struct target *target)
 {

@@ -378,8 +378,11 @@ static struct opcodes_setup opcodes(const struct target *target, char mode)
     return (struct opcodes_setup){.architecture = "MSP430X"};
 }
 
+static const char *const handler_names[] = {"__TI_ISR_TRAP", NULL};
 /* An interrupt pushes 4 bytes, of which a handler's frame counts those of a return address. */
-static const struct exception_model small_exceptions = {.frame_bytes = 2};
+static const struct exception_model small_exceptions = {.frame_bytes = 2,
+                                                        .handler_names = handler_names};
+static const struct exception_model large_exceptions = {.handler_names = handler_names};
 
 static const char *const frame_helper_names[] = {"__mspabi_func_epilog*", NULL};
 
@@ -401,6 +404,7 @@ const struct isa isa_msp430_large = {
     .matches = matches_large,
     .decoder = &decoder,
     .registers = large_registers,
+    .exceptions = &large_exceptions,
     .code_pointer_bytes = ADDRESS,
     .misses_numbers = true, /* small data holds a code pointer as two words */
     .frame_helper_names = frame_helper_names,

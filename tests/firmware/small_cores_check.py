@@ -7,6 +7,7 @@ import subprocess
 import harness
 import paths
 import paths_program
+import qemu_server
 import stack_check
 
 SEEDS = range(int(os.environ.get("STACK_SEEDS", "1")))
@@ -36,13 +37,13 @@ STACK_POINTER = r"A01=(\w+)|\nSP: +(\w+)|r01=(\w+)"
 
 
 class SmallCores(harness.TestCase):
-    def build(self, name, source):
+    def build(self, name, source, *flags):
         compiler, emulator = (command.split() for command in BOARDS[name])
         paths.need(compiler[0], emulator[0])
         self.write("paths.c", source)
         image = self.folder / f"{name}.elf"
-        subprocess.run([*compiler, self.folder / "paths.c", "-o", image], cwd=paths.BOARDS,
-                       check=True)
+        subprocess.run([*compiler, *flags, self.folder / "paths.c", "-o", image],
+                       cwd=paths.BOARDS, check=True)
         return image
 
     def emulate(self, name, image, *options):
@@ -98,6 +99,28 @@ class SmallCores(harness.TestCase):
                                       for stack in paths_program.parse_folded(folded)
                                       if "paths_round" in stack and stack[-1] == "burn"},
                                      set(program.stacks))
+
+    def test_attached_stacks_are_whole(self):
+        program = paths_program.Program(1)
+        known = {stack[:depth] for stack in program.stacks for depth in range(1, len(stack) + 1)}
+        for name in "xtensa-call0", "avr", "microblaze":
+            with self.subTest(name):
+                # A variable frame on AVR is found through a pair of registers, which is not done.
+                source = program.source.replace("(bytes) (bytes)", "(bytes) 64") \
+                    if name == "avr" else program.source
+                image = self.build(name, source, "-UROUNDS", "-DROUNDS=0")
+                command = [*BOARDS[name][1].split(), image, *paths.EMULATOR_OPTIONS.split()]
+                with qemu_server.serving(command, counts_instructions=name != "avr") as address:
+                    folded = ""
+                    while paths_program.parse_folded(folded).total() < 200:
+                        folded += self.run_program(f"--attach={address}", "--duration=0.4",
+                                                   "--rate=1000", "--export=folded", image).stdout
+                stacks = paths_program.parse_folded(re.sub(r";(hidden|__\w+)", "", folded))
+                right = sum(count for stack, count in stacks.items()
+                            if paths_program.ELSEWHERE.intersection(stack) or "main" in stack
+                            and stack[stack.index("main") + 1:] in known)
+                print(f"# {name}: {right} of {stacks.total()} samples on stacks of the program")
+                self.assertGreater(right, 0.95 * stacks.total(), folded)
 
     def test_no_run_is_deeper_than_the_bound(self):
         for seed in SEEDS:

@@ -21,6 +21,8 @@ struct register_map {
        a spare number from `count` on. */
     uint8_t link, pushed_bytes;
     uint8_t return_offset; /* a return goes this far past the address in the link register */
+    bool pushes_bytes;     /* of a code pointer, so that the highest lies first */
+    uint32_t stack_offset; /* from the value of sp to the address of the last thing pushed */
     uint8_t spare_link;    /* where millicode, veneers and mcount keep a return address, or 0 */
     uint8_t first_argument, argument_count; /* the registers that pass words to a callee */
     /* What mcount pops, where it also gives the link register its value from before the call. */
@@ -32,6 +34,9 @@ struct register_map {
        of a server that describes no registers. */
     const uint8_t *dwarf_numbers, *gdb_numbers;
     uint8_t gdb_pc_number;
+    /* Not 0 where these two, which come last, are wider than the rest. GDB then reads no
+       description, so a server's may be wrong. */
+    uint8_t gdb_sp_bytes, gdb_pc_bytes;
     const char *pc_name;
 };
 
@@ -70,6 +75,8 @@ struct exception_model {
     uint32_t reserved_vectors;
     /* Or else it is a row of jumps, from that of the reset on, which has this name. */
     const char *jump_vectors_symbol;
+    /* With no table: shell patterns for handlers that need not return, ending with NULL. */
+    const char *const *handler_names;
 
     /* The most that the hardware pushes for one exception, without and with the state of the
        floating-point unit, once it has aligned the stack to `frame_alignment`. */

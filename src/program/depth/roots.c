@@ -139,9 +139,11 @@ static void count_handlers_by_their_returns(const struct call_graph *graph, uint
 {
     enum { LONGEST_CHAIN = 8 };
     const struct image *image = graph->image;
+    const struct exception_model *model = image->isa->exceptions;
     bool *is_called = find_called(graph);
     for (uint32_t i = 0; i < image->unknown; i++)
-        uses[i] = frame_of_function(graph->frames, i).returns_from_exception;
+        uses[i] = frame_of_function(graph->frames, i).returns_from_exception ||
+                  (model && symbol_fits(model->handler_names, image->functions[i].symbol));
     for (int round = 0; round < LONGEST_CHAIN; round++)
         for (size_t i = graph->edges.count; i-- > 0;)
             if (graph->edges.items[i].is_tail)

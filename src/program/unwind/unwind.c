@@ -96,6 +96,21 @@ static void restore_registers(struct unwinder *unwinder, const struct unwind_rul
     unwinder->registers = callers;
 }
 
+static bool fetch_return_address(const struct unwinder *unwinder, struct value *link)
+{
+    const struct target_reader *memory = unwinder->memory;
+    if (!unwinder->map->pushes_bytes || link->kind != LOCATION_MEMORY)
+        return fetch(unwinder, link);
+    uint64_t pointer = 0, byte;
+    for (unsigned i = 0; i < unwinder->map->pushed_bytes; i++) {
+        if (!memory->read(memory->context, link->number + i, 1, &byte))
+            return false;
+        pointer = pointer << 8 | byte;
+    }
+    link->number = pointer << unwinder->image->isa->code_pointer_shift;
+    return true;
+}
+
 static bool follow_rule(struct unwinder *unwinder, const struct unwind_rule *rule)
 {
     struct chain *chain = &unwinder->chain;
@@ -105,7 +120,7 @@ static bool follow_rule(struct unwinder *unwinder, const struct unwind_rule *rul
                            rule->return_address.kind == LOCATION_REGISTER;
     chain->end.link =
         rule->return_address.kind == LOCATION_UNKNOWN || was_overwritten ? LINK_LOST : LINK_UNREAD;
-    bool has_caller = fetch(unwinder, &link) && chain_follow(chain, link.number);
+    bool has_caller = fetch_return_address(unwinder, &link) && chain_follow(chain, link.number);
     if (has_caller || chain->end.link == LINK_EXCEPTION)
         restore_registers(unwinder, rule);
     return has_caller;

@@ -99,6 +99,12 @@ static void lay_out_as_usual(struct register_layout *layout, const struct regist
     }
     layout->pc =
         (struct remote_register){map->gdb_pc_number, map->gdb_pc_number * map->bytes, map->bytes};
+    if (map->gdb_sp_bytes) {
+        struct remote_register *sp = &layout->general[map->stack_pointer];
+        sp->bytes = map->gdb_sp_bytes;
+        layout->pc.offset = sp->offset + sp->bytes;
+        layout->pc.bytes = map->gdb_pc_bytes;
+    }
 }
 
 static void lay_out_as_described(struct register_layout *layout, struct description *description,
@@ -130,7 +136,7 @@ void register_layout_read(struct register_layout *layout, struct remote *remote,
     const struct register_map *map = image->isa->registers(&image->target);
     struct description description = {.remote = remote};
     *layout = (struct register_layout){0};
-    if (remote->describes_registers)
+    if (remote->describes_registers && !map->gdb_sp_bytes)
         read_document(&description, "target.xml");
     if (description.registers.count == 0)
         lay_out_as_usual(layout, map);
@@ -183,6 +189,8 @@ bool registers_read(const struct register_layout *layout, struct remote *remote,
     for (unsigned i = 0; i < MAX_REGISTERS; i++)
         if (decode(reply, length, layout->general[i], big_endian, &value))
             core_state_set(core, i, value);
+    const struct register_map *map = image->isa->registers(&image->target);
+    core->registers[map->stack_pointer] += map->stack_offset;
     bool has_pc = decode(reply, length, layout->pc, big_endian, &core->pc);
     if (decode(reply, length, layout->status, big_endian, &value) ||
         register_read(layout->status, remote, image, &value))
