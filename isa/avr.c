@@ -5,7 +5,18 @@
 
 #include <elf.h>
 
-enum { ZERO = 1, R16 = 16, R18 = 18, R24 = 24, X = 26, Y = 28, Z = 30, SP = 32, LINK = 33 };
+enum {
+    ZERO = 1,
+    R16 = 16,
+    TINY_ZERO = 17,
+    R18 = 18,
+    R24 = 24,
+    X = 26,
+    Y = 28,
+    Z = 30,
+    SP = 32,
+    LINK = 33
+};
 enum { SP_LOW = 0x3d, SP_HIGH = 0x3e, DATA_SPACE = 0x800000 };
 
 /* By their first six bits, and those with an immediate by their first four. */
@@ -102,9 +113,10 @@ static bool wide_operand(const struct tracker *tracker, unsigned number, unsigne
 {
     uint32_t before = tracker->carried;
     bool is_immediate = operation == SBCI;
+    unsigned zero = is_tiny(tracker->code->target) ? TINY_ZERO : ZERO;
     if (before >> 12 == SUBI && operation != ADC) {
         *operand = is_immediate   ? constant(high << 8 | immediate(before))
-                   : high == ZERO ? constant(immediate(before))
+                   : high == zero ? constant(immediate(before))
                                   : unknown();
         return upper_destination(before) + 1 == number;
     }
@@ -112,7 +124,7 @@ static bool wide_operand(const struct tracker *tracker, unsigned number, unsigne
     *operand = unknown();
     if (!is_immediate && high == low + 1 && high & 1)
         *operand = get_pair(tracker, low);
-    else if (!is_immediate && high == ZERO && is_constant(tracker_get(tracker, low)))
+    else if (!is_immediate && high == zero && is_constant(tracker_get(tracker, low)))
         *operand = tracker_get(tracker, low);
     return before >> 10 == (operation == ADC ? ADD : SUB) && destination(before) + 1 == number;
 }

@@ -21,6 +21,7 @@ __vectors:
 	rjmp	tick
 	nop
 	jmp	restart
+	.word	0x1234, 0xd001 /* constants, of which one looks like a call */
 	.section .trampolines.own, "ax"
 	jmp	behind_stub
 	.text

@@ -38,7 +38,7 @@ class SmallCores(harness.TestCase):
     def test_avr_code_outside_symbols_goes_to_its_routine(self):
         arcs = self.arcs("--no-profile", FIXTURES / "avr-frames.elf")
         self.assertLessEqual({("reset", "small"), ("begins_late", "small"),
-                              ("second_entry", "large")}, set(arcs))
+                              ("begins_late", "large")}, set(arcs))
         self.assertNotIn("<unknown>", {callee for _, callee in arcs})
         self.assertNotIn(("small", "__vectors"), arcs)
 

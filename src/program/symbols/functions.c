@@ -145,12 +145,9 @@ static void visit_address(struct builder *builder, uint32_t first, uint32_t end)
         close_unsized(builder);
         return;
     }
-    /* Where sizes overshoot, routines do not nest, and a global label is a second entry. */
-    if (builder->image->isa && builder->image->isa->has_loose_symbols && is_inside_sized(builder) &&
-        (size > 0 || best->binding != BINDING_LOCAL)) {
-        size = size ? size : innermost(builder)->end - best->address;
+    /* Where sizes overshoot, routines do not nest. */
+    if (size > 0 && builder->image->isa && builder->image->isa->has_loose_symbols)
         builder->open.count = 0;
-    }
     /* Without a size, a symbol in the midst of a function is a label, whatever its type. */
     if (size == 0 && is_inside_sized(builder))
         return;
