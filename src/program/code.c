@@ -67,6 +67,15 @@ static void add_spans(const struct image *image, const struct section *section, 
     }
 }
 
+/* Mapping symbols often go with the other local ones, and neighbours tend to share a mode. */
+char code_likely_mode(const struct image *image, uint64_t address)
+{
+    uint32_t next = image_extent_from(image, address);
+    if (image->extent_count == 0)
+        return image->state->entry_mode;
+    return image->extents[MIN(next, image->extent_count - 1)].mode;
+}
+
 /* `mark` is the last one at or before `address`, if any. One from before a function says less about
    it than its own symbol does. */
 static char mode_at(const struct image *image, const struct section *section, uint64_t address,
@@ -78,7 +87,7 @@ static char mode_at(const struct image *image, const struct section *section, ui
         return 0;
     uint32_t index = image_extent_at(image, address);
     if (index == NO_INDEX)
-        return mark ? mark->mode : 0;
+        return mark ? mark->mode : code_likely_mode(image, address);
     const struct extent *extent = &image->extents[index];
     /* Instructions that an assembler does not know are written as data. ARM's has .inst for them,
        and its compilers give some tables the type of a function. */

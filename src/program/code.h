@@ -9,5 +9,7 @@ void code_memory_init(struct image *image);
 void code_mark_called_anywhere(struct image *image, struct symbols *sorted);
 /* Marks the local labels that nearby code calls, and says whether there were any. */
 bool code_mark_called_labels(struct image *image, struct symbols *sorted);
+/* The mode of code that no symbol covers. */
+char code_likely_mode(const struct image *image, uint64_t address);
 
 #endif

@@ -67,13 +67,20 @@ struct instructions instructions_of_extent(struct instruction_index *index, uint
     return (struct instructions){kept->items, kept->count};
 }
 
+/* With what leads up to it, since an earlier instruction may give it a condition. */
+static struct instructions nameless_around(struct instruction_index *index, uint64_t address)
+{
+    const struct section *section = image_section_at(index->image, address);
+    uint64_t lead = section ? MIN(address - section->address, LONGEST_INSTRUCTION) : 0;
+    return instructions_between(index, address - lead, address + LONGEST_INSTRUCTION);
+}
+
 bool instruction_at(struct instruction_index *index, uint64_t address,
                     struct instruction *instruction)
 {
     uint32_t extent = image_extent_at(index->image, address);
-    struct instructions list = {0};
-    if (extent != NO_INDEX)
-        list = instructions_of_extent(index, extent);
+    struct instructions list = extent != NO_INDEX ? instructions_of_extent(index, extent)
+                                                  : nameless_around(index, address);
     size_t at = LOWER_BOUND(list.items, list.count, address, address);
     if (at >= list.count || list.items[at].address != address) {
         list = instructions_between(index, address, address + LONGEST_INSTRUCTION);

@@ -75,7 +75,10 @@ static struct error *check_whole(const struct trace *trace)
         return error_with_hint(
             error_create("%s: no instruction of the trace lies in a function of %s", name,
                          image->path),
-            "give the executable that was traced, or --load-offset if it ran at another address");
+            "%s",
+            image->stripped ? "it is stripped; use the unstripped file, or -S"
+                            : "give the executable that was traced, or --load-offset if it ran at "
+                              "another address");
     if (trace->contradictions > 0)
         notice_add(trace->reading->notices,
                    "%s: the trace contradicts %s in %" PRIu64

@@ -1,5 +1,6 @@
 #include "src/program/dwarf/scopes/definitions.h"
 
+#include "src/program/code.h"
 #include "src/program/dwarf/discarded_code.h"
 #include "src/program/dwarf/scopes/scopes.h"
 #include "src/program/dwarf/units.h"
@@ -21,15 +22,6 @@ static bool lacks_symbol(const struct image *image, uint64_t address)
     uint32_t index = image_extent_at(image, address);
     return index == NO_INDEX ||
            (image->extents[index].start != address && !is_sized(image, &image->extents[index]));
-}
-
-/* Mapping symbols often go with the other local ones, and neighbours tend to share a mode. */
-static char likely_mode(const struct image *image, uint64_t address)
-{
-    uint32_t next = image_extent_from(image, address);
-    if (image->extent_count == 0)
-        return image->state->entry_mode;
-    return image->extents[MIN(next, image->extent_count - 1)].mode;
 }
 
 static void add_index(struct index_probe probe, uint32_t index)
@@ -91,7 +83,7 @@ static uint32_t add_missing_symbol(void *context, Dwarf_Die *die, uint32_t outer
                 .file = NO_INDEX,
                 .kind = SYMBOL_FUNCTION,
                 .binding = is_global ? BINDING_GLOBAL : BINDING_LOCAL,
-                .mode = likely_mode(image, start),
+                .mode = code_likely_mode(image, start),
             });
     }
     return outer;
