@@ -68,6 +68,26 @@ static char *follow_links(const char *path)
     return end;
 }
 
+static char *resolve(const char *path)
+{
+    char *end = follow_links(path), *directory = text_format("%.*s.", directory_length(end), end);
+    char *real = realpath(directory, NULL);
+    char *resolved = text_format("%s/%s", real ? real : directory, end + directory_length(end));
+    free(real);
+    free(directory);
+    free(end);
+    return resolved;
+}
+
+bool output_paths_meet(const char *first, const char *second)
+{
+    char *one = resolve(first), *other = resolve(second);
+    bool meet = strcmp(one, other) == 0;
+    free(one);
+    free(other);
+    return meet;
+}
+
 /* The shell may have opened the file for us, with more to come before and after. */
 static int shared_descriptor(const char *path, const struct stat *file)
 {

@@ -21,6 +21,18 @@ static void go_without_image(struct run *run, const struct error *error)
         run->image_is_profile = options->image_named;
 }
 
+/* As in a separate debug file, whose sections keep only their addresses. */
+static bool lacks_its_code(const struct image *image)
+{
+    bool has_section = false;
+    for (size_t i = 0; i < image->section_count; i++) {
+        if (image->sections[i].executable && image->sections[i].bytes)
+            return false;
+        has_section |= image->sections[i].executable;
+    }
+    return has_section;
+}
+
 struct error *run_load_image(struct run *run)
 {
     const struct options *options = run->options;
@@ -39,6 +51,11 @@ struct error *run_load_image(struct run *run)
 
     if ((options->report.by_line && !options->sum) || options->wanted[REPORT_SOURCE])
         image_read_all_lines(run->image);
+    if (lacks_its_code(run->image))
+        notice_add(&run->notices,
+                   "%s has symbols but no code, so calls and stacks cannot be followed; if it is a "
+                   "debug file, name the executable, which finds it by its debug link or build id",
+                   run->image->path);
     run->calls = call_index_create(run->image);
     error = selection_create(&run->selection, run->image, options->symspecs.items,
                              options->symspecs.count);

@@ -73,7 +73,7 @@ struct error *run_plan_outputs(struct run *run)
     if (!sum_takes_output)
         (exports ? &run->export : &run->text)->path = options->output_path;
     if (options->save_path && options->output_path &&
-        strcmp(options->save_path, options->output_path) == 0)
+        output_paths_meet(options->save_path, options->output_path))
         return error_create("%s: -o and --save cannot share a file", options->save_path);
 
     /* A running total is the one input that is meant to be replaced. */

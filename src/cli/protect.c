@@ -41,5 +41,5 @@ struct error *protect_inputs(const struct options *options, const char *path, bo
     if (!is_input)
         return NULL;
     return error_with_hint(error_create("%s: will not overwrite an input", path),
-                           "name another file with -o");
+                           "name another file for the output");
 }

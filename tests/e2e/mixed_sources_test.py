@@ -3,6 +3,7 @@ figures follow from the packets and arcs that each test puts in."""
 import gzip
 import json
 import struct
+import subprocess
 
 import harness
 from swo_packets import SYSTICK, UART_IRQ, exception, firmware, sample
@@ -96,6 +97,29 @@ class Options(harness.TestCase):
         for line in (f"{pc:08x} {lr:08x}", f"at={pc:#x} from={lr:#x}"):
             self.write("list", f"{line}\n" * 20)
             self.assertIn("no profile found", self.refusal("firmware.elf", "list"))
+
+    def test_two_outputs_cannot_share_a_file_under_any_name(self):
+        (self.folder / "link").symlink_to("out")
+        for name in ("./out", self.folder / "out", "link"):
+            self.assertIn("cannot share",
+                          self.refusal("--save=out", "-o", name, "firmware.elf", "list"))
+
+    def test_a_trace_goes_through_thumb_code_that_has_no_symbol(self):
+        elf = harness.Elf(harness.EM_ARM)
+        elf.symbol("main", 0x1001, 8, "function")
+        elf.emit(struct.pack("<4H", 0xF000, 0xF802, 0xBF00, 0xE7FE))  # bl 0x1008; nop; b .
+        elf.emit(struct.pack("<4H", 0xBF08, 0x4770, 0xBF00, 0x4770))  # it eq; bxeq lr; nop; bx lr
+        self.write("partly.elf", elf)
+        self.write("trace", "".join(f"{0x1000 + at:#x}\n" for at in (0, 8, 10, 12, 14, 4, 6)))
+        rows = self.flat("--input=trace", "partly.elf", "trace")
+        self.assertEqual({name: row.self for name, row in rows.items()},
+                         {"main": 3, "<unknown>": 4})
+
+    def test_a_debug_file_is_no_executable(self):
+        subprocess.run([self.need("objcopy"), "--only-keep-debug",
+                        harness.TESTDATA / "zoo" / "x86_64-O2" / "program", "debug"],
+                       cwd=self.folder, check=True)
+        self.assertIn("no code", self.run_program("--stack-usage", "debug").stderr)
 
     def test_an_unknown_task_is_not_taken_for_an_empty_run(self):
         message = self.refusal("--task=nobody", *self.stacks)

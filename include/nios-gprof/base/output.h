@@ -24,6 +24,8 @@ struct output {
 MUST_CHECK struct error *output_open(struct output *output, const char *path);
 /* Whether a file could be written there. A pipe or a device is left alone. */
 MUST_CHECK struct error *output_check(const char *path);
+/* Whether two paths lead to one file, which need not be there yet. */
+bool output_paths_meet(const char *first, const char *second);
 /* Everything written stays in `buffer[0..used)` until output_discard. */
 void output_init_memory(struct output *output);
 /* Flushes, puts a file in its place, and releases the output. */
