@@ -27,7 +27,7 @@ class Attach(harness.TestCase):
         """Chance cannot excuse these."""
         known = {tuple(name for name in stack[:depth] if inline or PROGRAM.form[name] != "inline")
                  for stack in PROGRAM.stacks for depth in range(1, len(stack) + 1)}
-        folded = re.sub(r";(hidden|__riscv_\w+)", "", folded)
+        folded = re.sub(r";(hidden|__\w+|udivmodsi4)", "", folded)  # libgcc is in no truth
         return [stack for stack in paths_program.parse_folded(folded)
                 if "<incomplete>" in stack
                 or "paths_round" in stack and stack[stack.index("paths_round"):] not in known]
