@@ -136,6 +136,10 @@ static size_t read_inflated(struct stream *stream, uint8_t *bytes)
     inflater->next_out = bytes;
     inflater->avail_out = PIECE_BYTES;
     for (;;) {
+        /* As gzip(1) does, pass over zeros that pad the file to a whole block. */
+        for (; !state->in_member && inflater->avail_in > 0 && *inflater->next_in == 0;
+             inflater->avail_in--)
+            inflater->next_in++;
         state->in_member |= inflater->avail_in > 0;
         int status = inflate(inflater, Z_NO_FLUSH);
         if (status == Z_STREAM_END) {

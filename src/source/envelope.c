@@ -53,6 +53,20 @@ static struct error *not_a_profile(struct reading *reading)
         return error_with_hint(
             error_create("%s: this is an executable, not a profile", input->name),
             "name the executable first and the profile after it");
+    static const struct {
+        const char *magic, *name;
+    } packers[] = {{"\xfd"
+                    "7zXZ",
+                    "xz"},
+                   {"\x28\xb5\x2f\xfd", "zstd"},
+                   {"BZh", "bzip2"},
+                   {"PK\3\4", "zip"},
+                   {"\x1f\x8b\x08", "gzip twice"}};
+    for (size_t i = 0; i < COUNT_OF(packers); i++)
+        if (starts_with(input, packers[i].magic))
+            return error_with_hint(
+                error_create("%s: it is packed with %s", input->name, packers[i].name),
+                "unpack it first, or into a pipe, and name - as the profile");
     if (starts_with(input, "gmon") && input->size < 8)
         return error_create("%s: at byte 0: the header is cut short", input->name);
     if (starts_with(input, "gmon") && memchr(input->bytes + 4, 0, 4))

@@ -1,7 +1,9 @@
 """Sums of different sources, and options on the sources that they were not made for. The expected
 figures follow from the packets and arcs that each test puts in."""
+import bz2
 import gzip
 import json
+import lzma
 import struct
 import subprocess
 
@@ -120,6 +122,15 @@ class Options(harness.TestCase):
                         harness.TESTDATA / "zoo" / "x86_64-O2" / "program", "debug"],
                        cwd=self.folder, check=True)
         self.assertIn("no code", self.run_program("--stack-usage", "debug").stderr)
+
+    def test_packed_files(self):
+        text = (self.folder / "list").read_bytes()
+        padded = self.write("padded", gzip.compress(text) + bytes(500))
+        self.assertEqual(self.flat("firmware.elf", padded)["hot"].self, 40)
+        for name, packed in (("xz", lzma.compress(text)), ("bzip2", bz2.compress(text)),
+                             ("gzip twice", gzip.compress(gzip.compress(text)))):
+            self.assertIn(f"packed with {name}",
+                          self.refusal("firmware.elf", self.write("packed", packed)))
 
     def test_an_unknown_task_is_not_taken_for_an_empty_run(self):
         message = self.refusal("--task=nobody", *self.stacks)
