@@ -9,7 +9,7 @@ import tempfile
 import harness
 from browser import Browser
 from export_support import AWKWARD_NAMES, AWKWARD_PATH, CALLS, SAMPLES
-from measured import TASKS, MeasuredTest
+from measured import INLINED, TASKS, MeasuredTest
 from programs import Program
 
 ROWS = [name for name in SAMPLES if name != "mcount"]
@@ -226,6 +226,28 @@ class Stacks(PageTest):
         self.assertEqual(self.browser.texts(".frame.idle span"), ["[task IDLE]", "rest"])
         self.browser.click("#contexts a", "task sensor")
         self.assertEqual([self.width(name) for name in ("[task sensor]", "copy")], [100, 25])
+
+    def test_choosing_a_task_narrows_the_table(self):
+        def rows():
+            return list(zip(self.names(), self.browser.texts("#rows .share"),
+                            self.browser.texts("#rows .total")))
+        self.open(*self.stacks(TASKS))
+        whole = rows()
+        self.browser.click("#contexts a", "task sensor")
+        self.reopen()
+        self.assertEqual(self.browser.texts("#functions-title"), ["Functions in task sensor"])
+        self.assertEqual([row for row in rows() if row[0] != "<incomplete>"], [
+            ("scan", "12.0%", "18.0%"), ("copy", "6.0%", "6.0%"), ("crc", "5.8%", "5.8%"),
+            ("tiny", "0.2%", "0.2%"), ("sensor_task", "", "18.2%")])
+        self.browser.click("#unzoom")
+        self.assertEqual(rows(), whole)
+        self.open(*self.stacks_of(INLINED, {
+            ("task a", 0x1010): 20, ("task a", 0x1020): 30, ("task b", 0x1020): 50}, "b"))
+        self.browser.click("#contexts a", "task a")
+        self.assertEqual(rows(), [("main", "50.0%", "50.0%")])
+        self.browser.click("#apart")
+        self.assertEqual(rows(), [("light", "30.0%", "30.0%"), ("heavy", "20.0%", "50.0%"),
+                                  ("main", "", "50.0%")])
 
     def test_idle_within_a_context_stands_apart(self):
         self.open("--idle=parse", *self.sample())

@@ -20,6 +20,8 @@ class Page {
     this.details = new Details(model, this.stacks, this.address);
     /** @type {Set<Routine>} */
     this.matches = new Set();
+    /** @type {Frame | null} the task or interrupt that the graph is zoomed to, or into */
+    this.context = null;
     showContexts(model, this.stacks, this.address);
     showOmissions(model, this.stacks);
     showPanelLinks(model, this.address);
@@ -62,17 +64,20 @@ class Page {
       !before || keys.some((key) => (before.get(key) || "") !== address.get(key));
     const query = address.get("search");
     this.showTheme();
-    if (changed("search", "sort", "inlined")) {
+    const context = this.icicle.isBottomUp() ? null : this.stacks.contextOf(address.get("zoom"));
+    const newRows = changed("search", "sort", "inlined") || context !== this.context;
+    this.context = context;
+    if (newRows) {
       this.showRows(query);
     }
     if (restored) {
       table.scrollTo(Number(address.get("row")) || 0);
     }
-    if (restored || changed("search", "sort", "inlined", "function")) {
+    if (restored || newRows || changed("function")) {
       table.select(/^\d+$/.test(address.get("function")) &&
         model.routines[Number(address.get("function"))] || null);
     }
-    if (changed("search", "sort", "inlined", "function", "more", "panel")) {
+    if (newRows || changed("function", "more", "panel")) {
       this.details.show(table.selected);
     }
     if (changed("zoom", "view")) {
@@ -86,14 +91,17 @@ class Page {
   showRows(query) {
     const model = this.model;
     this.apart.checked = model.inlinedApart = this.address.get("inlined") === "apart";
+    model.chooseContext(this.context);
+    byId("functions-title").textContent =
+      this.context ? `Functions in ${this.context.name.slice(1, -1)}` : "Functions";
     this.matches = model.search(query);
     const all = model.listed();
     const found = all.filter((routine) => this.matches.has(routine));
-    const time = found.reduce((sum, routine) => sum + model.figures(routine).self, 0);
+    const time = found.reduce((sum, routine) => sum + model.rowFigures(routine).self, 0);
     if (this.search.value !== query) {
       this.search.value = query;
     }
-    const inlined = this.matches.size - found.length;
+    const inlined = this.context ? 0 : this.matches.size - found.length;
     byId("matches").textContent = !query.trim() ? formatCount(all.length)
       : `${formatCount(found.length)} of ${formatCount(all.length)}, with ` +
         `${formatShare(model.share(time))} self${inlined ? `; ${inlined} inlined` : ""}`;

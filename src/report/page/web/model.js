@@ -108,6 +108,8 @@ class Model {
       routine.kind === "inlined" || routine.apart !== routine.whole);
     this.hasIdle = profile.busyTime < profile.countedTime;
     this.inlinedApart = false;
+    /** @type {Map<Routine, Figures> | null} what ran in the task or interrupt that is chosen */
+    this.inContext = null;
   }
 
   /** @param {Routine} routine */
@@ -115,9 +117,42 @@ class Model {
     return this.inlinedApart ? routine.apart : routine.whole;
   }
 
+  /** @param {Routine} routine */
+  rowFigures(routine) {
+    return this.inContext ? this.inContext.get(routine) || new Figures([0, 0, 0, 0, 0])
+      : this.figures(routine);
+  }
+
+  /**
+   * Narrows the table to the frames under a context's.
+   * @param {Frame | null} context
+   */
+  chooseContext(context) {
+    this.inContext = context && new Map();
+    /** @type {(frame: Frame, callers: Routine[]) => void} */
+    const visit = (frame, callers) => {
+      const countsForCaller = !this.inlinedApart &&
+        [frame, frame.routine || frame].some(({ kind }) => kind === "inlined");
+      const routine = countsForCaller ? callers[callers.length - 1] : frame.routine;
+      if (routine && this.inContext) {
+        const [figures, whole] = [this.rowFigures(routine), this.figures(routine)];
+        this.inContext.set(routine, figures);
+        figures.self += frame.self;
+        figures.busy += frame.kind === "idle" ? 0 : frame.self;
+        figures.total += callers.includes(routine) ? 0 : frame.total;
+        figures.error = whole.self > 0 ? whole.error * Math.sqrt(figures.self / whole.self) : 0;
+      }
+      frame.children.forEach((child) => visit(child, routine ? [...callers, routine] : callers));
+    };
+    if (context) {
+      visit(context, []);
+    }
+  }
+
   /** The functions that the table has with no search. */
   listed() {
-    return this.routines.filter((routine) => this.inlinedApart || routine.kind !== "inlined");
+    return this.routines.filter((routine) => this.inContext ? this.inContext.has(routine)
+      : this.inlinedApart || routine.kind !== "inlined");
   }
 
   /**

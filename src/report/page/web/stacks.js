@@ -78,6 +78,7 @@ class Frame {
 class Stacks {
   /** @param {Model} model */
   constructor(model) {
+    this.contextLabels = new Set(model.profile.contexts.map((context) => context[3]));
     /** @type {Frame[]} */
     this.frames = [];
     for (const [parentId, label, self, total, kind] of model.profile.stacks) {
@@ -114,6 +115,15 @@ class Stacks {
       frame = frame.children[first];
     }
     return frame;
+  }
+
+  /**
+   * The task or interrupt that a frame at this path, from the top down, belongs to.
+   * @param {string} path
+   */
+  contextOf(path) {
+    const frame = this.find(path.split(".")[0], false);
+    return this.contextLabels.has(frame.name) && !frame.routine ? frame : null;
   }
 
   /** @param {Routine} routine @param {boolean} bottomUp @returns {Frame | undefined} */

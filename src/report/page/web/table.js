@@ -28,7 +28,9 @@ function stackText({ stack }) {
 /** @param {Model} model @returns {Column[]} */
 function columnsOf(model) {
   const estimated = model.profile.callers === "estimated";
-  const of = (/** @type {Routine} */ routine) => model.figures(routine);
+  const of = (/** @type {Routine} */ routine) => model.rowFigures(routine);
+  // Calls are counted for the whole run only.
+  const calls = (/** @type {Routine} */ routine) => model.inContext ? 0 : routine.calls;
   const time = (/** @type {number} */ value) => model.formatTime(value);
   /** @type {Column[]} */
   const columns = [
@@ -45,9 +47,9 @@ function columnsOf(model) {
     { key: "error", title: "Error", help: "The sampling error of its self time: one deviation",
       value: (routine) => of(routine).error, text: (value) => `± ${time(value)}` },
     { key: "calls", title: "Calls", help: "Recorded calls from other functions",
-      value: (routine) => routine.calls, text: formatCount },
+      value: calls, text: formatCount },
     { key: "each", title: "Self / call", help: "Its self time divided by its calls",
-      value: (routine) => routine.calls ? of(routine).self / routine.calls : 0, text: time },
+      value: (routine) => calls(routine) ? of(routine).self / calls(routine) : 0, text: time },
     { key: "bytes", title: "Code", help: "The bytes of its code",
       value: (routine) => routine.codeBytes, text: formatCount },
     { key: "stack", title: "Stack", help: "The most bytes of stack that it and its callees use",
