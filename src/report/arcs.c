@@ -16,6 +16,14 @@ static void put_address(struct output *output, const struct function *function, 
     put_char(output, end);
 }
 
+/* In a trace, the call has gone to the function behind the stub, and this arc only bears time. */
+static bool enters_stub(const struct costs *costs, const struct arc *arc)
+{
+    const struct function *callee = &costs->image->functions[arc->callee];
+    return costs->exact && arc->count == 0 && !(callee->flags & FUNCTION_PSEUDO) &&
+           call_index_destination(costs->calls, callee->address) != arc->callee;
+}
+
 static struct error *write_arcs(struct report_context *context, struct output *output)
 {
     const struct image *image = context->image;
@@ -24,6 +32,8 @@ static struct error *write_arcs(struct report_context *context, struct output *o
     size_t count = filtered ? filtered->arc_count : context->costs->arcs.count;
     put_string(output, "caller\tcallee\tcount\tkind\torigin\tcaller_address\tcallee_address\n");
     for (size_t i = 0; i < count; i++) {
+        if (enters_stub(context->costs, &arcs[i]))
+            continue;
         put_field(output, image_name(image, arcs[i].caller));
         put_field(output, image_name(image, arcs[i].callee));
         put_uint(output, arcs[i].count, 0);

@@ -67,6 +67,7 @@ class Traces(harness.TestCase):
                 for caller, callees in CALLS.items():
                     self.assertEqual({callee: count for (name, callee), count in arcs.items()
                                       if name == caller and not callee.startswith("__")}, callees)
+                self.assertNotIn(0, arcs.values())
                 stacks = self.folded(image, producer, "--input=trace")
                 self.assertEqual({" ".join(name for name in stack[:-1] if name not in START_UP)
                                   for stack in stacks if stack[-1] == "leaf"}, STACKS_OF_LEAF)
