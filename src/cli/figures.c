@@ -1,6 +1,8 @@
 /* From a recording to all that its reports share. */
 #include "run.h"
 
+#include "nios-gprof/view/idle.h"
+
 #include <sys/ioctl.h>
 
 void figures_init(struct figures *figures, struct run *run, const struct recording *recording,
@@ -21,9 +23,8 @@ void figures_init(struct figures *figures, struct run *run, const struct recordi
     if (!needs)
         return;
     struct costs_options options = run->options->costs;
-    /* --idle may name an inlined function. */
     options.keep_addresses =
-        needs & NEEDS_ADDRESSES || selection_is_narrowed(run->selection, FILTER_IDLE);
+        needs & NEEDS_ADDRESSES || idle_needs_addresses(run->image, run->selection);
     options.task = figures->options.task;
     costs_init(&figures->costs, run->image, run->calls, recording, &options);
     costs_assess(&figures->costs, notices);

@@ -182,6 +182,17 @@ class Idle(ReportTest):
         for stack in ("task idler;f", "interrupt IDLE;f", "main;uart_idle"):
             self.assertEqual(self.load(*self.stacks({stack: 75, "task a;g": 25})), [], stack)
 
+    def test_threadx_waits_within_its_task_switch(self):
+        elf = harness.Elf()
+        elf.function("PendSV_Handler")
+        elf.symbol("__tx_ts_wait", 0x1010, binding="local")
+        elf.symbol("__tx_ts_ready", 0x1018, binding="local")
+        samples = {0x100c: 10, 0x1010: 30, 0x1014: 45, 0x1018: 15}
+        image = self.write("image", elf)
+        stacks = self.stacks_of(image, {("interrupt PendSV", pc): n for pc, n in samples.items()})
+        bins = self.write("gmon.out", harness.gmon([harness.histogram(0x1000, 0x1020, samples)]))
+        self.assertEqual((self.load(*stacks), self.load(image, bins)), (["25.0"], ["25.0"]))
+
     def test_a_symspec_takes_in_what_is_below_it(self):
         lines = self.lines("--top", "--idle=sca*", *self.stacks(TASKS))
         self.assertEqual(lines[7], "18.0%   ±1.2          180 ms  idle, in scan")
@@ -392,6 +403,13 @@ class Display(ReportTest):
             self.assertEqual(max(map(len, text.splitlines())), columns)
             self.assertRegex(text, "83.3%.*é…é+_end")
         self.assertIn("\033[31m83.3%\033[0m", self.on_terminal(80, "--top", *inputs))
+
+    def test_a_character_takes_the_columns_that_a_terminal_gives_it(self):
+        for letter, columns in (("処", 2), ("e\u0301", 1)):
+            lines = self.lines("--top", *self.profile({letter * 300: 5}))
+            self.assertRegex(lines[-1], f" ({letter})+…({letter})+$")
+            width = len(lines[-1].replace(letter, "x" * columns))
+            self.assertIn(width, range(102 - 2 * columns, 101))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@
 #include "nios-gprof/view/names.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
+#include <wchar.h>
 
 enum {
     GAP = 2,
@@ -43,23 +45,46 @@ void table_add_percent(struct table *table, const char *mark, double percent)
         table_add(table, ink, "%s%.1f%%", mark, percent);
 }
 
-static bool starts_character(char byte)
+/* Text is UTF-8 whatever the user's locale, and the functions below measure it in this one. */
+static locale_t enter_utf8(void)
 {
-    return (byte & 0xc0) != 0x80;
+    return uselocale(newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
+}
+
+static void leave_utf8(locale_t before)
+{
+    locale_t utf8 = uselocale(before);
+    if (utf8 != before)
+        freelocale(utf8);
+}
+
+/* Passes one character, and says how many columns it takes. */
+static size_t take_character(const char **text)
+{
+    const char *start = (*text)++;
+    while ((**text & 0xc0) == 0x80)
+        ++*text;
+    wchar_t wide;
+    size_t size = *text - start;
+    int width =
+        size > 1 && mbrtowc(&wide, start, size, &(mbstate_t){0}) == size ? wcwidth(wide) : 1;
+    return width < 0 ? 1 : width;
 }
 
 static size_t width_of(const char *text)
 {
     size_t width = 0;
-    for (; *text; text++)
-        width += starts_character(*text);
+    while (*text)
+        width += take_character(&text);
     return width;
 }
 
-static const char *skip_characters(const char *text, size_t count)
+/* The end of the most that fits in so many columns. */
+static const char *skip_columns(const char *text, size_t columns)
 {
-    while (*text && (!starts_character(*text) || count-- > 0))
-        text++;
+    size_t used = 0;
+    for (const char *next = text; *text && (used += take_character(&next)) <= columns;)
+        text = next;
     return text;
 }
 
@@ -86,9 +111,11 @@ static void put_fitted(struct output *output, const struct report_options *optio
         rest += cell.indent;
     }
     if (width > room) {
-        put_bytes(output, rest, skip_characters(rest, room / 2) - rest);
+        put_bytes(output, rest, skip_columns(rest, room / 2) - rest);
         put_string(output, ELLIPSIS);
-        rest = skip_characters(rest, width - (room - room / 2 - 1));
+        while (width > room - room / 2 - 1)
+            width -= take_character(&rest);
+        rest = skip_columns(rest, 0); /* the accents of what was cut */
     }
     put_string(output, rest);
     if (inked)
@@ -140,6 +167,7 @@ static void put_cell(struct output *output, const struct report_options *options
 
 void table_write(struct table *table, struct output *output, const struct report_options *options)
 {
+    locale_t locale = enter_utf8();
     size_t count = table->column_count, *widths = choose_widths(table, page_width(options));
     for (size_t i = 0; i < count && table->cells.count > 0; i++)
         put_cell(output, options, (struct cell){(char *)table->columns[i].title, .ink = INK_BOLD},
@@ -151,6 +179,7 @@ void table_write(struct table *table, struct output *output, const struct report
     }
     free(table->cells.items);
     free(widths);
+    leave_utf8(locale);
 }
 
 void put_paragraph(struct output *output, const struct report_options *options, enum ink ink,
@@ -161,8 +190,9 @@ void put_paragraph(struct output *output, const struct report_options *options, 
     char *text = text_format_list(format, arguments);
     va_end(arguments);
     size_t page = page_width(options);
+    locale_t locale = enter_utf8();
     for (char *line = text, *space; line; line = space ? space + 1 : NULL) {
-        const char *end = skip_characters(line, page);
+        const char *end = skip_columns(line, page);
         space = *end ? memrchr(line, ' ', end + 1 - line) : NULL;
         if (*end && !space)
             space = strchr(end, ' ');
@@ -170,6 +200,7 @@ void put_paragraph(struct output *output, const struct report_options *options, 
             *space = '\0';
         put_cell(output, options, (struct cell){line, .ink = ink}, page, true);
     }
+    leave_utf8(locale);
     free(text);
 }
 

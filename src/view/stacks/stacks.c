@@ -99,9 +99,8 @@ void stacks_init(struct stacks *stacks, const struct function_table *table, enum
 {
     const struct costs *costs = table->costs;
     *stacks = (struct stacks){0};
-    /* --idle may name an inlined function. */
     if (!grouping_needs_addresses(grouping) && costs->has_addresses &&
-        selection_is_narrowed(table->graph->selection, FILTER_IDLE))
+        idle_needs_addresses(costs->image, table->graph->selection))
         grouping = BY_INLINE;
     if (costs->measured)
         copy_measured(stacks, table->graph, grouping_needs_addresses(grouping));

@@ -12,9 +12,10 @@ static const char *const idle_tasks[] = {
 static const char *const idle_functions[] = {
     /* FreeRTOS and ESP-IDF */
     "prvIdleTask", "prvPassiveIdleTask", "prvCheckTasksWaitingTermination", "vApplicationIdleHook",
-    "vPortSuppressTicksAndSleep", "esp_vApplicationIdleHook", "esp_cpu_wait_for_intr",
-    /* Zephyr; NuttX; ThreadX */
-    "arch_cpu_idle", "arch_cpu_atomic_idle", "k_cpu_idle", "up_idle", "__tx_ts_wait",
+    "vApplicationPassiveIdleHook", "vPortSuppressTicksAndSleep", "esp_vApplicationIdleHook",
+    "esp_cpu_wait_for_intr",
+    /* Zephyr; NuttX */
+    "arch_cpu_idle", "arch_cpu_atomic_idle", "k_cpu_idle", "up_idle",
     /* µC/OS; RTX; embOS */
     "OS_TaskIdle", "OSTaskIdleHook", "OS_IdleTask", "osRtxIdleThread", "os_idle_demon", "OS_Idle",
     /* ChibiOS; RT-Thread; RTEMS */
@@ -60,6 +61,19 @@ static bool is_in_idle_inlined(const struct graph *graph, uint64_t address,
     return false;
 }
 
+/* ThreadX has no idle task: it waits between two labels within its task switch. */
+static bool find_idle_loop(const struct image *image, uint64_t *start, uint64_t *end)
+{
+    return image_symbol_value(image, "__tx_ts_wait", start) &&
+           image_symbol_value(image, "__tx_ts_ready", end);
+}
+
+bool idle_needs_addresses(const struct image *image, const struct selection *selection)
+{
+    uint64_t start, end;
+    return selection_is_narrowed(selection, FILTER_IDLE) || find_idle_loop(image, &start, &end);
+}
+
 void stacks_mark_idle(struct stacks *stacks, const struct graph *graph)
 {
     const struct costs *costs = graph->costs;
@@ -73,9 +87,14 @@ void stacks_mark_idle(struct stacks *stacks, const struct graph *graph)
                   is_in_idle_inlined(graph, node->site, &frames);
         node->idle = idle[i] ? node->self : 0;
     }
+    uint64_t loop_start, loop_end;
+    if (!find_idle_loop(costs->image, &loop_start, &loop_end))
+        loop_start = loop_end = 0;
     for (size_t i = 0; i < stacks->leaves.count; i++) {
         struct stack_leaf *leaf = &stacks->leaves.items[i];
-        leaf->idle = idle[leaf->node] || is_in_idle_inlined(graph, leaf->address, &frames);
+        leaf->idle = idle[leaf->node] ||
+                     (leaf->address >= loop_start && leaf->address < loop_end) ||
+                     is_in_idle_inlined(graph, leaf->address, &frames);
         if (leaf->idle && !idle[leaf->node])
             stacks->nodes.items[leaf->node].idle += leaf->ticks;
     }
