@@ -49,6 +49,12 @@ class AddressList(harness.TestCase):
         for above in ("", "booting\n" * 400000):
             self.assertEqual(self.counts(above + "\n".join(lines)), {"hot": 75, "cool": 25})
 
+    def test_lines_that_are_passed_over_are_counted(self):
+        for others, words in (1, "1 other line\n"), (2, "2 other lines\n"):
+            self.write("list", "ready\n" * others + "".join(f"0x{a:x}\n" for a in self.samples))
+            self.assertIn(f"read 100 sampled addresses, and passed over {words}",
+                          self.run_program("image", "list").stderr)
+
     def test_addresses_outside_the_code_count(self):
         text = "".join(f"0x{a:x}\n" for a in self.samples + [0x1fff0000] * 10)
         self.assertEqual(self.counts(text), {"hot": 75, "cool": 25, "<unknown>": 10})

@@ -31,6 +31,12 @@ CASES = {
                         0x8b10, 0xbd10), halves(0xb099, 0xb019, 0x4770)], 72, 100),
     "push {r4, lr}; and on into the next, which has 100": (
         ARM, 0, [halves(0xb510), halves(0xb099, 0xb019, 0xbd10)], 8, 108),
+    "push {r4, lr}; bl last; nop, which only pads; the next has 100": (
+        ARM, 0, [halves(0xb510, 0xf000, 0xf804, 0xbf00), halves(0xb099, 0xb019, 0xbd10),
+                 halves(0x4770)], 8, 8),
+    "push {r4, lr}; bl last; movs r0, 1; and on into the next, which has 100": (
+        ARM, 0, [halves(0xb510, 0xf000, 0xf804, 0x2001), halves(0xb099, 0xb019, 0xbd10),
+                 halves(0x4770)], 8, 108),
     "save %sp, -104; call next; nop; ret; restore": (
         SPARC, 0, [words(0x9de3bf98, 0x40000004, 0x01000000, 0x81c7e008, 0x81e80000, order=">"),
                    words(0x9de3bfa0, 0x81c7e008, 0x81e80000, order=">")], 104, 200),

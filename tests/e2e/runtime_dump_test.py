@@ -215,6 +215,15 @@ class WrittenLogs(harness.TestCase):
         self.run_program("-s", *files)
         self.assertEqual(self.run_program("-b", "-p", files[0], "gmon.sum").stdout, report)
 
+    def test_the_bins_of_a_second_range_follow_those_of_the_first(self):
+        self.elf.section(".ramfunc", 0x4000)
+        for name in "first", "second":
+            self.elf.function(name, 16)
+        # The first range ends with bin 166, in word 83.
+        log = dump(self.ranges + pieces(0x4000, bytes(32)), [3, 7, 0, 83, 0, 20, 84, 30, 0])
+        self.assertEqual({name: row.self for name, row in self.flat(*self.files(log)).items()},
+                         {"work": 0.07, "first": 0.2, "second": 0.3})
+
     def test_beside_a_classic_dump(self):
         ours = dump(self.ranges, [3, 7, 5])
         classic = profile_forms.nios_console([harness.gmon(

@@ -65,6 +65,13 @@ class StackUsageTest(firmware.TestCase):
         self.assertIn("16 40 40 entry start 24 handler entry",
                       self.report("--stack-usage", self.write("image", elf)))
 
+    def test_a_handler_without_a_bound_leaves_none_with_interrupts(self):
+        elf = harness.Elf(harness.EM_X86_64, bits=64)
+        elf.function("start", b"\x50\xeb\xfe")  # push; jmp .
+        elf.function("tick", b"\x50\xff\xd0\x58\x48\xcf")  # push; call *%rax; pop; iretq
+        self.assertRegex(self.report("--stack-usage", self.write("image", elf)),
+                         r" 16 >=\d+ >=\d+ entry start")
+
     def test_listed_targets_give_a_bound(self):
         calls = self.write("calls", "caller\tcallee\r\n# by hand\r\nthrough_pointer hidden\r\n"
                                     "through_ram\t-\tnever set\r\n")

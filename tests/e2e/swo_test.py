@@ -89,6 +89,10 @@ class Swo(harness.TestCase):
         row = self.flat("--rate=50", "firmware.elf", "swo.bin")["hot"]
         self.assertEqual((row.percent, row.self), (25, 0.5))
 
+    def test_sleep_counts_against_damage_as_any_sample_does(self):
+        counts, _ = self.read(self.samples("hot", 5) + ASLEEP * 95 + b"\x04" * 40, "--input=swo")
+        self.assertEqual(counts, {"hot": 5, "<sleep>": 95})
+
     def test_what_is_refused(self):
         for capture, options, cause in [
                 (sample(0x10000) * 100, [], "only 0 of 100 PC samples"),

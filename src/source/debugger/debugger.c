@@ -48,17 +48,21 @@ static void tell_observer(void *context)
     }
 }
 
-/* By default, so long that the whole run's halts, the first long ones too, keep to their share. */
+double default_run_seconds(double halt, double halted, double elapsed, double duration)
+{
+    double excess = MAX(halted - HALTED_SHARE * elapsed, 0);
+    double share = HALTED_SHARE - excess / MAX(duration - elapsed, UPDATE_SECONDS);
+    share = MAX(share, LEAST_HALTED_SHARE);
+    return MAX(halt * (1 - share) / share, 1 / MOST_DEFAULT_RATE);
+}
+
 static double mean_run_seconds(const struct sampler *sampler)
 {
     const struct session *session = &sampler->session;
     if (session->options->rate > 0)
         return MAX(1 / session->options->rate - sampler->halt_seconds, LEAST_MEAN_RUN_SECONDS);
-    double elapsed = clock_seconds() - sampler->start;
-    double excess = MAX(session->halted_seconds - HALTED_SHARE * elapsed, 0);
-    double share = HALTED_SHARE - excess / MAX(session->attach->seconds - elapsed, UPDATE_SECONDS);
-    share = MAX(share, LEAST_HALTED_SHARE);
-    return MAX(sampler->halt_seconds * (1 - share) / share, 1 / MOST_DEFAULT_RATE);
+    return default_run_seconds(sampler->halt_seconds, session->halted_seconds,
+                               clock_seconds() - sampler->start, session->attach->seconds);
 }
 
 static bool is_over(struct sampler *sampler)

@@ -63,4 +63,8 @@ static inline const char *name_at(const struct session *session, uint64_t addres
     return image_name(session->image, image_function_at(session->image, address));
 }
 
+/* How long the core is to run between halts that take `halt` seconds, so that all of them, with the
+   `halted` seconds so far, keep to their share of the whole duration. */
+double default_run_seconds(double halt, double halted, double elapsed, double duration);
+
 #endif
