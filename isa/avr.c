@@ -93,7 +93,7 @@ static void set_byte(struct tracker *tracker, unsigned number, struct value valu
 
 static void move(struct tracker *tracker, unsigned to, unsigned from)
 {
-    struct value value = from == ZERO && !(to & 1) ? unknown() : tracker_get(tracker, from);
+    struct value value = tracker_get(tracker, from);
     bool fits = is_constant(value) || value.kind == VALUE_AT_ENTRY || !((to ^ from) & 1);
     set_byte(tracker, to, fits ? value : unknown());
 }

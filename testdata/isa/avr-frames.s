@@ -49,6 +49,7 @@ __vectors:
 	function small /* stack: 5 7 */
 	push	r28
 	rcall	.+0
+	sbrc	r24, 0
 	call	0
 	.rept	RETURN_BYTES
 	pop	r0
