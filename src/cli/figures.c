@@ -3,6 +3,8 @@
 
 #include "nios-gprof/view/idle.h"
 
+#include "nios-gprof/view/names.h"
+
 #include <sys/ioctl.h>
 
 void figures_init(struct figures *figures, struct run *run, const struct recording *recording,
@@ -40,7 +42,7 @@ struct error *figures_add_stack_usage(struct figures *figures, struct run *run)
 {
     const struct arcs *arcs = &figures->costs.arcs;
     struct call_pair *seen = NEW_ARRAY(struct call_pair, arcs->count);
-    struct stack_inputs inputs = {figures->options.calls_file, seen, 0};
+    struct stack_inputs inputs = {figures->options.calls_file, seen, 0, is_short_name_of};
     for (size_t i = 0; i < arcs->count; i++)
         if (arcs->items[i].origin != ORIGIN_STATIC)
             seen[inputs.seen_count++] =

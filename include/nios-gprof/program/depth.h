@@ -65,6 +65,8 @@ struct stack_inputs {
     /* The calls that a profile shows. Those through pointers raise a minimum, and prove nothing. */
     const struct call_pair *seen;
     size_t seen_count;
+    /* Optional, for a name in the file that no function has in full. */
+    bool (*is_short_for)(const char *name, const char *whole);
 };
 
 /* Fails without a scanner, and on a line of the file that does not fit the image. Deinitialise the

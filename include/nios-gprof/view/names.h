@@ -3,6 +3,7 @@
 #ifndef NIOS_GPROF_NAMES_H
 #define NIOS_GPROF_NAMES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define ELLIPSIS "…"
@@ -12,6 +13,8 @@
    The result ends in NULL. */
 char **short_names_create(const char *const *names, size_t count);
 void short_names_destroy(char **names);
+/* Whether a name that was typed may be a short one for this whole one. */
+bool is_short_name_of(const char *name, const char *printed);
 
 /* The function with all its scopes, and nothing else: std::vector::push_back. A Rust method has its
    type as its scope. The caller frees it. */

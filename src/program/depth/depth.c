@@ -163,7 +163,7 @@ static struct error *complete_graph(struct stack_usage *usage, const struct stac
     add_library_calls(graph, is_explained);
     add_calls_through_tables(graph, is_explained);
     free(is_explained);
-    struct error *error = inputs->calls_file ? add_listed_calls(graph, inputs->calls_file) : NULL;
+    struct error *error = inputs->calls_file ? add_listed_calls(graph, inputs) : NULL;
     add_seen_calls(graph, inputs->seen, inputs->seen_count, usage);
     add_callback_roots(usage, is_root);
     free(is_root);

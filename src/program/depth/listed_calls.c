@@ -30,6 +30,7 @@ struct reader {
     struct call_graph *graph;
     const char *path;
     size_t line;
+    bool (*is_short_for)(const char *name, const char *whole);
     struct names names;
     struct index_table by_name;
     struct names callers, callees;
@@ -91,6 +92,26 @@ PRINTF_LIKE(2) static struct error *stale(const struct reader *reader, const cha
                "it may reach; --stack-usage without --calls lists those calls");
 }
 
+/* It must mean one function and its clones: a line vouches for all of its caller's pointers. */
+static struct error *find_by_short_name(struct reader *reader, const char *text,
+                                        struct names *found)
+{
+    const struct image *image = reader->graph->image;
+    for (uint32_t i = 0; reader->is_short_for && i < image->unknown; i++) {
+        if (!reader->is_short_for(text, image_name(image, i)))
+            continue;
+        const char *symbol = image->functions[i].symbol;
+        struct name name = {symbol, image_plain_length(symbol), i, NO_INDEX};
+        const struct name *first = found->count > 0 ? found->items : &name;
+        if (first->length != name.length || memcmp(first->text, symbol, name.length) != 0)
+            return stale(reader, "%.200s may be %.200s or %.200s", text,
+                         image_name(image, first->function), image_name(image, i));
+        *ARRAY_PUSH(found) = name;
+    }
+    return found->count ? NULL
+                        : stale(reader, "%s has no function named %.200s", image->path, text);
+}
+
 static struct error *find_functions(struct reader *reader, const char *text, struct names *found)
 {
     size_t length = strlen(text);
@@ -100,9 +121,7 @@ static struct error *find_functions(struct reader *reader, const char *text, str
         if (name->length == length && memcmp(name->text, text, length) == 0)
             *ARRAY_PUSH(found) = *name;
     }
-    return found->count
-               ? NULL
-               : stale(reader, "%s has no function named %.200s", reader->graph->image->path, text);
+    return found->count ? NULL : find_by_short_name(reader, text, found);
 }
 
 static bool find_call(struct known_calls *known, struct call_pair pair, bool adds)
@@ -279,14 +298,17 @@ static struct error *read_lines(struct reader *reader, char *text)
     return error;
 }
 
-struct error *add_listed_calls(struct call_graph *graph, const char *path)
+struct error *add_listed_calls(struct call_graph *graph, const struct stack_inputs *inputs)
 {
+    const char *path = inputs->calls_file;
     char *text;
     struct error *error = input_read_text(path, MAX_FILE_BYTES, &text);
     if (error)
         return error;
-    struct reader reader = {
-        .graph = graph, .path = path, .is_listed = NEW_ZEROED(bool, graph->pointer_calls.count)};
+    struct reader reader = {.graph = graph,
+                            .path = path,
+                            .is_short_for = inputs->is_short_for,
+                            .is_listed = NEW_ZEROED(bool, graph->pointer_calls.count)};
     index_names(&reader);
     known_calls_init(&reader.known, graph);
     error = read_lines(&reader, text);

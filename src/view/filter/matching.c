@@ -201,7 +201,21 @@ bool name_may_match(const char *name, const char *symbol)
            !text_starts_with(symbol, "_Z") || memmem(symbol, strlen(symbol), word, length);
 }
 
-bool name_matches(const char *name, const char *candidate, enum name_match match)
+/* A short name ends in ".isra.0" where the whole one has " [clone .isra.0]". Returns the length of
+   such an ending, or 0. */
+static size_t clone_ending(const char *name, const char *printed)
+{
+    static const char opening[] = " [clone ";
+    const char *ending = strchr(name, '.'), *rest = ending;
+    for (const char *clone = printed; rest && (clone = strstr(clone, opening));) {
+        clone += strlen(opening);
+        size_t length = strcspn(clone, "]");
+        rest = strncmp(rest, clone, length) == 0 ? rest + length : NULL;
+    }
+    return rest && *rest == '\0' ? strlen(ending) : 0;
+}
+
+static bool matches_as_typed(const char *name, const char *candidate, enum name_match match)
 {
     switch (match) {
     case MATCH_SYMBOL:
@@ -213,4 +227,20 @@ bool name_matches(const char *name, const char *candidate, enum name_match match
     default:
         return wildcards_match(candidate, name);
     }
+}
+
+bool name_matches(const char *name, const char *candidate, enum name_match match)
+{
+    size_t ending = match == MATCH_SYMBOL ? 0 : clone_ending(name, candidate);
+    if (ending == 0)
+        return matches_as_typed(name, candidate, match);
+    char *plain = text_format("%.*s", (int)(strlen(name) - ending), name);
+    bool matches = matches_as_typed(plain, candidate, match);
+    free(plain);
+    return matches;
+}
+
+bool is_short_name_of(const char *name, const char *printed)
+{
+    return name_matches(name, printed, strstr(name, ELLIPSIS) ? MATCH_WILDCARDS : MATCH_INNER_NAME);
 }
