@@ -37,6 +37,14 @@ class Stored(harness.TestCase):
             self.assertRegex(text, r"same .*<total>")
             self.assertNotRegex(text, r"grew|shrank|noise")
 
+    def test_saved_profiles(self):
+        for name, source in (("stacks", "runtime/stacks-1"), ("counts", "zoo/cortexm-O2")):
+            image, log = (harness.TESTDATA / source / file for file in ("program", "console.log"))
+            saved = list((harness.TESTDATA / "stored").glob(f"*/{name}.saved"))
+            self.assertTrue(saved)
+            for path in saved:
+                self.assertEqual(self.figures(image, path), self.figures(image, log))
+
     def test_the_runtime_dump(self):
         image, log = SOURCES["runtime"] / "program", SOURCES["runtime"] / "console.log"
         self.assertEqual(self.figures(image, log, log),

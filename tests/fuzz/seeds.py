@@ -4,6 +4,7 @@ import pathlib
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 
 import board_scenes
 import profile_forms as forms
@@ -29,6 +30,8 @@ def seeds() -> dict[str, list[bytes]]:
     log = (TESTDATA / "zoo/cortexm-O2/console.log").read_text()
     firmware = bytes.fromhex("".join(re.findall(r"### ([0-9a-f ]+)", log)))
     samples = re.sub(rb"....\r", b"zzzz\r", fixtures("runtime/stacks-1/*.log")[0][:3000])
+    encoders: list[Callable[[bytes], str]] = [forms.plain_hex, forms.base64_lines,
+                                              forms.nuttx_hexdump]
     return {
         "stack_samples": [samples, samples[200:] + samples[:500], samples.replace(b"\n", b"\n\0"),
                           samples[:500] + fixtures("runtime/version-1/*.log")[0]],
@@ -38,9 +41,11 @@ def seeds() -> dict[str, list[bytes]]:
             *map(forms.nios_console, layouts), 2 * forms.nios_console(layouts[1]),
             forms.nuclei_console(small), forms.nuclei_console(wide), forms.espressif_log(small))
         ] + fixtures("logs/same-arc-table-overflow.log", "runtime/version-1/*.log"),
-        "listing": [encode(data).encode() for data in files[:2]
-                    for encode in (forms.plain_hex, forms.base64_lines, forms.nuttx_hexdump)]
+        "listing": [encode(data).encode() for data in files[:2] for encode in encoders]
         + [subprocess.check_output(lister.split(), input=files[0]) for lister in LISTERS],
+        "stacks": [*fixtures("stored/*/*.saved"), b"      7 0x2a0\n      3 0x1100\n" * 5,
+                   b"[1.5] pc=0x000002a0 lr=0x00001101\r\n" * 9,
+                   b"Perf buf length 6\n" + b"%016x\n" * 6 % (2, 0x2A0, 0x1101, 2, 0x1100, 0x51)],
         "debugger": board_scenes.conversations(),
         "swo": swo_packets.fuzz_seeds(),
         "trace": traces.fuzz_seeds(),

@@ -4,9 +4,11 @@
 #include "src/cli/cli.h"
 #include "src/cli/options/options.h"
 #include "src/source/envelope.h"
+#include "src/source/saved/saved.h"
 
 #include <stdio.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define REQUIRE(condition) ((condition) ? (void)0 : broken(#condition))
 
@@ -218,6 +220,36 @@ static void fuzz_run(const uint8_t *bytes, size_t size)
     run_program(reports[size % COUNT_OF(reports)], size % 3 ? "--force" : "--salvage", input_path);
 }
 
+/* Address lists, Zephyr's stacks and saved profiles, whose checksum is made right, in the reports
+   that show stacks. */
+static void fuzz_stacks(const uint8_t *bytes, size_t size)
+{
+    static const char *const reports[] = {
+        "--top",
+        "--by=line",
+        "--tree",
+        "--callers=leaf_a",
+        "-b",
+        "-q",
+        "-l",
+        "-i",
+        "--disassemble",
+        "--export=json",
+        "--export=html",
+        "--export=pprof",
+        "--export=folded",
+        "--export=callgrind",
+    };
+    uint8_t *copy = memcpy(NEW_ARRAY(uint8_t, size), bytes, size);
+    if (is_saved_profile(bytes, size)) {
+        size_t checked = size - SAVED_NUMBER_BYTES;
+        store_uint(copy + checked, SAVED_NUMBER_BYTES, false, crc32_z(0, copy, checked));
+    }
+    write_input(copy, size);
+    free(copy);
+    run_program(reports[size % COUNT_OF(reports)], "--force", input_path);
+}
+
 /* The files that options name. An @file is only parsed, since it could ask for anything. */
 static void fuzz_settings(const uint8_t *bytes, size_t size)
 {
@@ -243,15 +275,8 @@ static void fuzz_settings(const uint8_t *bytes, size_t size)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-    {"gmon", fuzz_gmon},
-    {"console", fuzz_console},
-    {"listing", fuzz_listing},
-    {"memory", fuzz_memory},
-    {"run", fuzz_run},
-    {"settings", fuzz_settings},
-    {"debugger", fuzz_debugger},
-    {"stack_samples", fuzz_stack_samples},
-    {"swo", fuzz_swo},
-    {"trace", fuzz_trace},
-    {NULL, NULL},
+    {"gmon", fuzz_gmon},         {"console", fuzz_console},   {"listing", fuzz_listing},
+    {"memory", fuzz_memory},     {"run", fuzz_run},           {"stacks", fuzz_stacks},
+    {"settings", fuzz_settings}, {"debugger", fuzz_debugger}, {"stack_samples", fuzz_stack_samples},
+    {"swo", fuzz_swo},           {"trace", fuzz_trace},       {NULL, NULL},
 };
