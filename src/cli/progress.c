@@ -1,5 +1,7 @@
 #include "progress.h"
 
+#include "nios-gprof/base/clock.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,13 +9,6 @@
 #include <unistd.h>
 
 static const char clear_line[] = "\r\033[K";
-
-static double seconds_since(const struct timespec *start)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)(now.tv_sec - start->tv_sec) + (double)(now.tv_nsec - start->tv_nsec) / 1e9;
-}
 
 static void show(const struct progress *progress)
 {
@@ -26,13 +21,14 @@ static void show(const struct progress *progress)
         fprintf(stderr, " [%-*.*s] %.0f%%", width, (int)(width * progress->fraction), full,
                 100 * progress->fraction);
     }
-    fprintf(stderr, " (%.0f s)", seconds_since(&progress->start));
+    fprintf(stderr, " (%.0f s)", clock_seconds() - progress->start);
 }
 
 static void *display(void *argument)
 {
     struct progress *progress = argument;
-    struct timespec due = progress->start;
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
     bool shown = false;
     pthread_mutex_lock(&progress->lock);
     while (!progress->stopping) {
@@ -54,7 +50,7 @@ static void *display(void *argument)
 void progress_start(struct progress *progress, bool trace)
 {
     *progress = (struct progress){.trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER, .stage = ""};
-    clock_gettime(CLOCK_MONOTONIC, &progress->start);
+    progress->start = clock_seconds();
     const char *terminal = getenv("TERM");
     if (trace || !isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
         return;
@@ -74,7 +70,8 @@ void progress_start(struct progress *progress, bool trace)
 void progress_enter(struct progress *progress, const char *stage, size_t step, size_t steps)
 {
     if (progress->trace)
-        fprintf(stderr, "%s: [%8.4f s] %s\n", PACKAGE_NAME, seconds_since(&progress->start), stage);
+        fprintf(stderr, "%s: [%8.4f s] %s\n", PACKAGE_NAME, clock_seconds() - progress->start,
+                stage);
     pthread_mutex_lock(&progress->lock);
     progress->stage = stage;
     progress->step = step;

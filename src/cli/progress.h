@@ -5,11 +5,10 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <time.h>
 
 struct progress {
     bool trace, running;
-    struct timespec start;
+    double start;
     pthread_t thread;
     pthread_cond_t stopped;
     pthread_mutex_t lock; /* over the rest */

@@ -1,7 +1,6 @@
 /* The image as scanners see it: instructions without data, and memory that cannot change. */
 #include "src/program/code.h"
 
-#include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/sort.h"
 
 static bool read_constant(const void *context, uint64_t address, unsigned width, uint64_t *value)
@@ -21,11 +20,7 @@ static bool read_constant(const void *context, uint64_t address, unsigned width,
         *value = relocations[index].value;
         return true;
     }
-    if (!section->bytes)
-        return false;
-    *value =
-        load_uint(section->bytes + (address - section->address), width, image->target.big_endian);
-    return true;
+    return image_word_at(image, address, width, value);
 }
 
 void code_memory_init(struct image *image)

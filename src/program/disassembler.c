@@ -49,8 +49,7 @@ static int append_styled(void *text, enum disassembler_style style, const char *
 static void append_address(bfd_vma address, struct disassemble_info *info)
 {
     const struct disassembler *self = info->application_data;
-    instruction_append_address(info->stream,
-                               self->target->pointer_bytes == 8 ? address : (uint32_t)address);
+    instruction_append_address(info->stream, address & target_address_mask(self->target));
 }
 
 static void ignore_memory_error(int status, bfd_vma address, struct disassemble_info *info)

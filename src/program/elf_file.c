@@ -5,7 +5,6 @@
 #include "src/program/object_file.h"
 #include "src/program/symbols/symbols.h"
 
-#include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/base/text.h"
 
@@ -221,12 +220,8 @@ static enum symbol_kind kind_of(const GElf_Sym *entry, const struct section_fact
 /* Some ABIs put a function's symbol on a descriptor, whose first word is the entry. */
 static uint64_t follow_descriptor(const struct image *image, uint64_t address)
 {
-    const struct section *section = image_section_at(image, address);
-    unsigned width = image->target.pointer_bytes;
-    if (!section || !section->bytes || section->address + section->size - address < width)
-        return address;
-    return load_uint(section->bytes + (address - section->address), width,
-                     image->target.big_endian);
+    uint64_t entry;
+    return image_word_at(image, address, image->target.pointer_bytes, &entry) ? entry : address;
 }
 
 static void read_symbol_table(struct image *image, Elf *elf, const struct symbol_table *table)

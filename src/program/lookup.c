@@ -1,6 +1,7 @@
 /* From an address to its section, extent or function. */
 #include "src/program/lookup.h"
 
+#include "nios-gprof/base/bytes.h"
 #include "src/program/state.h"
 
 #include "nios-gprof/base/sort.h"
@@ -103,4 +104,14 @@ uint32_t image_function_entered_at(const struct image *image, uint64_t address)
     }
     index = LOWER_BOUND(image->functions, image->unknown, address, address);
     return index < image->unknown && image->functions[index].address == address ? index : NO_INDEX;
+}
+
+bool image_word_at(const struct image *image, uint64_t address, unsigned width, uint64_t *value)
+{
+    const struct section *section = image_section_at(image, address);
+    if (!section || !section->bytes || section->address + section->size - address < width)
+        return false;
+    *value =
+        load_uint(section->bytes + (address - section->address), width, image->target.big_endian);
+    return true;
 }

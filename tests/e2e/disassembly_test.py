@@ -2,19 +2,14 @@
 import os
 import pty
 import re
-import struct
 import subprocess
 
 import harness
-from harness import Elf, gmon, histogram
+from harness import Elf, gmon, histogram, words
 
 NOP, RET, CALLR_R2 = 0x0001883A, 0xF800283A, 0x103EE83A
 ROW = re.compile(r"^(.{21}) *([0-9a-f]+)  (\S.*)$", re.MULTILINE)
 HEADING = re.compile(r"^(\S.*): [\d.]+ samples?\b", re.MULTILINE)
-
-
-def words(*values):
-    return struct.pack(f"<{len(values)}I", *values)
 
 
 def call(address):

@@ -1,19 +1,10 @@
 """Frames that no compiler in testdata/frames makes, from instructions written out by hand."""
 import json
-import struct
 
 import harness
+from harness import halves, words
 
 ARM, RISCV, NIOS2, SPARC, ALPHA, VAX, NIOS = 40, 243, 113, 2, 0x9026, 75, 0xFEBB
-
-
-def halves(*values):
-    return struct.pack(f"<{len(values)}H", *values)
-
-
-def words(*values, order="<"):
-    return struct.pack(f"{order}{len(values)}I", *values)
-
 
 # Each case: the machine, its flags, its functions in order, and the first one's frame and stack.
 CASES = {

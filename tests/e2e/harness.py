@@ -43,6 +43,14 @@ def parse_arcs(table):
     return list(csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
+def halves(*values):
+    return struct.pack(f"<{len(values)}H", *values)
+
+
+def words(*values, order="<"):
+    return struct.pack(f"{order}{len(values)}I", *values)
+
+
 class Elf:
     """A linked ELF file, built a function at a time. `elf["name"]` is a symbol's address."""
 

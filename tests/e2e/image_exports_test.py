@@ -1,7 +1,6 @@
 """What --size and --stack-usage add to the JSON and CSV exports."""
 import collections
 import csv
-import struct
 import subprocess
 
 import harness
@@ -56,7 +55,7 @@ class StackUsage(ExportTest):
         def function(name, frame, *body):
             """Between `addi sp,sp,-frame` and its undoing."""
             words = [0xDEC00004 | (-frame & 0xFFFF) << 6, *body, 0xDEC00004 | frame << 6, RET]
-            return elf.function(name, struct.pack(f"<{len(words)}I", *words))
+            return elf.function(name, harness.words(*words))
         middle, leaf = elf.here + 20, elf.here + 36
         function("main", 8, middle << 4, leaf << 4)
         function("middle", 40, leaf << 4)

@@ -90,8 +90,8 @@ class Swo(harness.TestCase):
         self.assertEqual((row.percent, row.self), (25, 0.5))
 
     def test_sleep_counts_against_damage_as_any_sample_does(self):
-        counts, _ = self.read(self.samples("hot", 5) + ASLEEP * 95 + b"\x04" * 40, "--input=swo")
-        self.assertEqual(counts, {"hot": 5, "<sleep>": 95})
+        counts, _ = self.read(self.samples("hot", 50) + ASLEEP * 50 + b"\x04" * 40, "--input=swo")
+        self.assertEqual(counts, {"hot": 50, "<sleep>": 50})
 
     def test_what_is_refused(self):
         for capture, options, cause in [

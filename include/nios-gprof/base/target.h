@@ -20,4 +20,10 @@ struct target {
     size_t attributes_size;
 };
 
+/* Addresses wrap at this. A pointer of 16 bits does not reach all of its machine's code. */
+static inline uint64_t target_address_mask(const struct target *target)
+{
+    return target->pointer_bytes == 8 ? UINT64_MAX : UINT32_MAX;
+}
+
 #endif

@@ -105,6 +105,8 @@ uint32_t image_function_at(const struct image *image, uint64_t address);
 /* The function or import whose entry is exactly `address`, or NO_INDEX. */
 uint32_t image_function_entered_at(const struct image *image, uint64_t address);
 const struct section *image_section_at(const struct image *image, uint64_t address);
+/* What the file holds there, which in a variable is only its first value. */
+bool image_word_at(const struct image *image, uint64_t address, unsigned width, uint64_t *value);
 /* Any defined symbol, by a pass over the whole table whose result is remembered. */
 bool image_symbol_value(const struct image *image, const char *name, uint64_t *value);
 

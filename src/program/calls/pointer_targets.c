@@ -229,7 +229,7 @@ static void search_image(struct search *search)
     const struct image *image = search->image;
     search->lowest = image->extents[0].start;
     search->code_size = image->extents[image->extent_count - 1].end - search->lowest;
-    search->address_mask = image->target.pointer_bytes == 8 ? UINT64_MAX : UINT32_MAX;
+    search->address_mask = target_address_mask(&image->target);
     search->address_mask -= image->isa->odd_address_mode != 0;
 
     for (size_t i = 0; i < image->section_count; i++) {

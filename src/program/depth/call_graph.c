@@ -1,6 +1,5 @@
 #include "src/program/depth/call_graph.h"
 
-#include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/sort.h"
 #include "nios-gprof/program/hooks.h"
 #include "nios-gprof/program/pointer_targets.h"
@@ -130,15 +129,11 @@ void call_graph_reach(const struct call_graph *graph, bool *set)
 uint64_t call_graph_word_at(const struct call_graph *graph, uint64_t address)
 {
     const struct image *image = graph->image;
-    const struct section *section = image_section_at(image, address);
     uint64_t word;
-    if (image->memory.read_constant(image->memory.context, address, graph->pointer_bytes, &word))
-        return word;
-    if (!section || !section->bytes ||
-        section->address + section->size - address < graph->pointer_bytes)
+    if (!image->memory.read_constant(image->memory.context, address, graph->pointer_bytes, &word) &&
+        !image_word_at(image, address, graph->pointer_bytes, &word))
         return 0;
-    return load_uint(section->bytes + (address - section->address), graph->pointer_bytes,
-                     image->target.big_endian);
+    return word;
 }
 
 uint32_t call_graph_pointee(const struct call_graph *graph, uint64_t pointer)

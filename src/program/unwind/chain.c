@@ -9,7 +9,7 @@ void chain_init(struct chain *chain, const struct image *image, struct call_inde
 {
     uint64_t main;
     *chain = (struct chain){
-        .address_mask = image->target.pointer_bytes == 8 ? UINT64_MAX : UINT32_MAX,
+        .address_mask = target_address_mask(&image->target),
         .image = image,
         .calls = calls,
         .instructions = instruction_index_create(image),

@@ -1,29 +1,14 @@
 /* No symbol marks the vector table under every toolchain, so it is known by its shape. */
 #include "nios-gprof/program/vectors.h"
 
-#include "nios-gprof/base/bytes.h"
 #include "nios-gprof/base/text.h"
 
 enum { VECTOR_BYTES = 4, MOST_JUMPS = 256 };
 
 static bool read_vector(const struct image *image, uint64_t table, uint32_t index, uint64_t *value)
 {
-    const struct section *section = image_section_at(image, table);
-    if (!section || !section->bytes)
-        return false;
-    uint64_t offset = table - section->address + (uint64_t)index * VECTOR_BYTES;
-    /* Rust's run-time gives the parts of the table a section each. */
-    if (offset >= section->size) {
-        uint64_t address = section->address + offset;
-        section = image_section_at(image, address);
-        if (!section || !section->bytes)
-            return false;
-        offset = address - section->address;
-    }
-    if (section->size - offset < VECTOR_BYTES)
-        return false;
-    *value = load_uint(section->bytes + offset, VECTOR_BYTES, image->target.big_endian);
-    return true;
+    /* By address, since Rust's run-time gives the parts of the table a section each. */
+    return image_word_at(image, table + (uint64_t)index * VECTOR_BYTES, VECTOR_BYTES, value);
 }
 
 static bool points_to_code(const struct image *image, uint64_t vector)

@@ -88,8 +88,7 @@ static bool parse_fields(struct stack_fields *fields, struct line text)
 {
     struct numbers numbers = {.rest = text};
     fields->build = take_number(&numbers);
-    /* The sum does not show the loss of a first number that is 0, but the PC is then in its place.
-     */
+    /* The sum does not show the loss of a first number of 0, but the PC then takes its place. */
     if (fields->build >= 2 * STACK_BUILDS)
         return false;
     fields->is_identity = fields->build >= STACK_BUILDS;

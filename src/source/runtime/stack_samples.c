@@ -102,7 +102,9 @@ static uint32_t add_stack(struct stack_samples *samples, const struct stack_fiel
     struct core_state core = {.pc = fields->pc,
                               .load_offset = samples->reading->options->load_offset,
                               .exception = fields->exception};
-    const unsigned numbers[REGISTER_SLOTS] = {map->link, map->frame_pointer, map->spare_link};
+    const unsigned numbers[REGISTER_SLOTS] = {[SLOT_LINK] = map->link,
+                                              [SLOT_FRAME_POINTER] = map->frame_pointer,
+                                              [SLOT_SPARE_LINK] = map->spare_link};
     for (unsigned slot = 0; slot < REGISTER_SLOTS; slot++) {
         uint64_t value;
         if (numbers[slot] < MAX_REGISTERS && read_slot(&memory, slot, &value))

@@ -13,7 +13,7 @@ static struct traced_instruction *in_image(struct trace_code *code, uint64_t add
 void trace_code_init(struct trace_code *code, const struct read_options *options)
 {
     const struct image *image = options->image;
-    uint64_t mask = UINT64_MAX >> (64 - 8 * MAX(image->target.pointer_bytes, 4));
+    uint64_t mask = target_address_mask(&image->target);
     *code = (struct trace_code){
         .image = image,
         .calls = options->calls,
