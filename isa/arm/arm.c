@@ -39,22 +39,12 @@ static bool is_exception_return(uint64_t address)
 
 static bool exception_frame(uint64_t exception_return, struct exception_frame *frame)
 {
-    enum { PROCESS_STACK = 2, NO_FLOAT = 4, NO_CALLEE_SAVES, SECURE_STACK };
+    enum { PROCESS_STACK = 2, NO_CALLEE_SAVES = 5, SECURE_STACK };
     uint32_t flags = (uint32_t)exception_return;
     /* Secure code that a non-secure handler interrupts has r4 to r11 stored as well. */
     bool has_callee_saves =
         bit(flags, SECURE_STACK) && (!bit(flags, NO_CALLEE_SAVES) || !bit(flags, 0));
-    uint32_t start = has_callee_saves ? 40 : 0;
-    *frame = (struct exception_frame){
-        .on_task_stack = bit(flags, PROCESS_STACK),
-        .registers = REGISTERS(0, 3) | REGISTER(IP) | REGISTER(LR),
-        .registers_offset = start,
-        .pc_offset = start + 24,
-        .status_offset = start + 28,
-        .bytes = start + (bit(flags, NO_FLOAT) ? 32 : 104),
-        .padding_flag = 1 << 9,
-        .padding_bytes = 4,
-    };
+    *frame = (struct exception_frame){bit(flags, PROCESS_STACK), has_callee_saves ? 64 : 24};
     return is_exception_return(exception_return);
 }
 

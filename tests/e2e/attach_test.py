@@ -237,11 +237,14 @@ class Events(Attach):
             self.assertEqual(self.ends_with(words, shown, manner=manner), {DEEP_STACK: 2})
 
     def test_a_fault_is_no_sample_and_its_place_is_told(self):
-        stored = scene(0, 0, *[0] * 6, AT["outer_pushed"], 1 << 24, top=TASK_STACK)
-        fault = scene("HardFault_Handler", TO_TASK, xpsr=3, psp=stored.registers["sp"])
         words = f"took a fault at {AT['outer_pushed']:#x}, in outer, and went to HardFault_Handler"
-        self.assertEqual(self.ends_with(words, dataclasses.replace(fault, words=stored.words)),
-                         {DEEP_STACK: 2})
+        # A non-secure handler finds ten more words below the frame of secure code.
+        for link, below_pc in (TO_TASK, 6), (TO_TASK - 1, 16), (TO_THREAD, 6):
+            stored = scene(0, 0, *[0] * below_pc, AT["outer_pushed"], 1 << 24, top=TASK_STACK)
+            stack = {"sp" if link == TO_THREAD else "psp": stored.registers["sp"]}
+            fault = scene("HardFault_Handler", link, xpsr=3, **stack)
+            self.assertEqual(self.ends_with(words, dataclasses.replace(fault, words=stored.words)),
+                             {DEEP_STACK: 2})
 
     def test_a_breakpoint_that_is_hit_as_we_halt_is_no_sample(self):
         at_breakpoint = scene("after_giving_up", 0)

@@ -24,6 +24,13 @@ class Files(harness.TestCase):
                              self.report)
             self.assertEqual(self.run_program("-b", IMAGE, "-", input=packed).stdout, self.report)
 
+    def test_standard_input_is_read_from_where_the_shell_left_it(self):
+        log = LOG.read_bytes()
+        with open(self.write("capture", log + b"booting\n" * 300000 + log), "rb") as capture:
+            os.lseek(capture.fileno(), len(log), os.SEEK_SET)
+            run = self.run_program("-b", IMAGE, "-", input=None, stdin=capture)
+        self.assertEqual(run.stdout, self.report)
+
     def test_damaged_gzip(self):
         packed = gzip.compress(LOG.read_bytes())
         for damaged, cause in ((packed[:-3], "cut short"), (packed[:-8] + bytes(8), "damaged")):

@@ -27,7 +27,7 @@ static void take_samples(struct remote *remote, const struct image *image)
             &memory, core.registers[image->isa->registers(&image->target)->stack_pointer]);
         unwind(unwinder, &core, &(struct target_reader){&memory, remote_memory_read_stack});
         unwind_interrupted(unwinder, 0, &(struct target_reader){&memory, remote_memory_read_word},
-                           &core);
+                           &core.pc);
         free(kernel_running_task(&kernel, &image->target,
                                  &(struct kernel_reader){&memory, remote_memory_read}));
     }

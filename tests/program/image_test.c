@@ -1,7 +1,7 @@
 /* Against the zoo's Cortex-M image. Expected values are from objdump -d and zoo.c. */
 #include "tests/support/test.h"
 
-#include "nios-gprof/program/image.h"
+#include "nios-gprof/program/instructions.h"
 
 static int open_image(void **state)
 {
@@ -77,12 +77,37 @@ TEST(plain_name_drops_clone_suffixes)
     assert_int_equal(image_plain_length("a..b.llvm.7"), 4);
 }
 
+/* A Thumb function's BLs are told here by their bits alone. */
+TEST(a_return_address_leads_back_to_its_call)
+{
+    const struct image *image = *state;
+    struct instruction_index *index = instruction_index_create(image);
+    struct instructions code =
+        instructions_of_extent(index, extent_named(image, "main") - image->extents);
+    size_t calls = 0;
+    for (const struct instruction *at = code.items; at < code.items + code.count; at++) {
+        struct instruction call;
+        uint64_t word = 0;
+        image_word_at(image, at->address, at->size, &word);
+        if ((word & 0xd000f800) != 0xd000f000)
+            continue;
+        calls++;
+        assert_true(instruction_call_before(index, at->address + 4, &call));
+        assert_int_equal(call.address, at->address);
+        assert_false(instruction_call_before(index, at->address + 2, &call));
+    }
+    assert_true(calls > 0);
+    assert_false(instruction_call_before(index, 0x70000000, &(struct instruction){0}));
+    instruction_index_destroy(index);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(look_up_agrees_with_a_linear_search),
         cmocka_unit_test(literal_pool_is_cut_out_of_the_code_but_readable),
         cmocka_unit_test(function_knows_its_source_line),
+        cmocka_unit_test(a_return_address_leads_back_to_its_call),
         cmocka_unit_test(plain_name_drops_clone_suffixes),
     };
     return cmocka_run_group_tests(tests, open_image, close_image);

@@ -40,16 +40,11 @@ struct register_map {
     const char *pc_name;
 };
 
-/* What the processor stored on taking an exception. Offsets count from the stack pointer that the
-   handler began with, or from the tasks' one. */
+/* What the processor stored on taking an exception. The offset counts from the stack pointer that
+   the handler began with, or from the tasks' one. */
 struct exception_frame {
-    bool on_task_stack;        /* see `task_stack_pointer_name` */
-    uint64_t registers;        /* one word each, by number... */
-    uint32_t registers_offset; /* ...from here on */
-    uint32_t pc_offset, status_offset;
-    uint32_t bytes;
-    /* If this bit is set in the stored status, `padding_bytes` lie above the frame. */
-    uint32_t padding_flag, padding_bytes;
+    bool on_task_stack; /* see `task_stack_pointer_name` */
+    uint32_t pc_offset;
 };
 
 /* Any member may be 0 or NULL. */

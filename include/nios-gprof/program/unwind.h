@@ -54,10 +54,11 @@ void unwinder_destroy(struct unwinder *unwinder);
 struct call_stack unwind(struct unwinder *unwinder, const struct core_state *core,
                          const struct target_reader *memory);
 
-/* After unwind() has reached a handler: what that interrupted, from the frame which the processor
-   stored. `task_stack` is the value of `task_stack_pointer_name`, or 0 if it is not known. */
+/* After unwind() has reached a handler: the PC that it interrupted, from the frame which the
+   processor stored. `task_stack` is the value of `task_stack_pointer_name`, or 0 if it is not
+   known. */
 bool unwind_interrupted(struct unwinder *unwinder, uint64_t task_stack,
-                        const struct target_reader *memory, struct core_state *core);
+                        const struct target_reader *memory, uint64_t *pc);
 
 /* For a stack that the target walked itself: a PC, then return addresses as they were stored. They
    get the same checks and tail jumps, and the stack ends before the first that fails. The first

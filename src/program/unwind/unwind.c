@@ -273,33 +273,15 @@ struct call_stack unwind_listed(struct unwinder *unwinder, uint64_t pc,
 }
 
 bool unwind_interrupted(struct unwinder *unwinder, uint64_t task_stack,
-                        const struct target_reader *memory, struct core_state *core)
+                        const struct target_reader *memory, uint64_t *pc)
 {
     const struct register_map *map = unwinder->map;
     struct exception_frame frame;
     if (unwinder->chain.end.link != LINK_EXCEPTION ||
         !unwinder->image->isa->exceptions->frame(unwinder->chain.last_link, &frame))
         return false;
-    /* The processor leaves to the handler the registers that a call preserves. */
-    *core = (struct core_state){.load_offset = unwinder->chain.load_offset};
-    for (unsigned i = 0; i < map->count; i++)
-        if (fetch(unwinder, &unwinder->registers.values[i]))
-            core_state_set(core, i, unwinder->registers.values[i].number);
-    uint64_t base = frame.on_task_stack ? task_stack : core->registers[map->stack_pointer];
-    uint64_t slot = base + frame.registers_offset, status;
-    bool is_whole = base &&
-                    memory->read(memory->context, base + frame.pc_offset, map->bytes, &core->pc) &&
-                    memory->read(memory->context, base + frame.status_offset, map->bytes, &status);
-    for (unsigned i = 0; is_whole && i < map->count; i++)
-        if (frame.registers & REGISTER(i)) {
-            is_whole = memory->read(memory->context, slot, map->bytes, &core->registers[i]);
-            slot += map->bytes;
-        }
-    if (!is_whole)
-        return false;
-    core->known |= frame.registers;
-    core->exception = status & unwinder->image->isa->exceptions->number_mask;
-    core_state_set(core, map->stack_pointer,
-                   base + frame.bytes + (status & frame.padding_flag ? frame.padding_bytes : 0));
-    return true;
+    uint64_t base = frame.on_task_stack ? task_stack : 0;
+    if (!frame.on_task_stack && fetch(unwinder, &unwinder->registers.values[map->stack_pointer]))
+        base = unwinder->registers.values[map->stack_pointer].number;
+    return base && memory->read(memory->context, base + frame.pc_offset, map->bytes, pc);
 }

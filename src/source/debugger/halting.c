@@ -111,7 +111,6 @@ static bool is_in_fault(struct halting *halting, const struct core_state *core,
 static bool find_cause(struct halting *halting, uint64_t *address)
 {
     struct session *session = halting->session;
-    struct core_state core;
     uint64_t task_stack = 0;
     if (register_read(halting->layout.resume, &session->remote, session->image, address)) {
         *address -= session->image->isa->exceptions->resume_offset + session->options->load_offset;
@@ -120,9 +119,9 @@ static bool find_cause(struct halting *halting, uint64_t *address)
     register_read(halting->layout.task_stack, &session->remote, session->image, &task_stack);
     if (!unwind_interrupted(halting->unwinder, task_stack,
                             &(struct target_reader){&halting->memory, remote_memory_read_word},
-                            &core))
+                            address))
         return false;
-    *address = core.pc - core.load_offset;
+    *address -= session->options->load_offset;
     return true;
 }
 
