@@ -44,7 +44,7 @@ struct graph {
      */
     uint32_t *members, *first_member;
 
-    /* Those of the costs, as far as graph_keeps_arc. Function f's calls are
+    /* Those of the costs, but for those that -k discards. Function f's calls are
        arcs[first_out[f] .. first_out[f + 1]); the arcs into it are those whose indices stand in
        arcs_in[first_in[f] .. first_in[f + 1]). */
     struct arc *arcs;
@@ -76,10 +76,6 @@ static inline bool graph_is_estimated_by_context(const struct graph *graph)
 
 /* One context's part of such a graph: its times, with the same indices. */
 void graph_init_context(struct graph *part, const struct graph *whole, uint32_t context);
-
-/* False for an arc that -k discards, and for one of the profiler's that has no calls: those would
-   tie unrelated functions into a cycle through mcount. */
-bool graph_keeps_arc(const struct graph *graph, const struct arc *arc);
 
 /* The one percentage of every table. */
 static inline double graph_percent(const struct graph *graph, double ticks)

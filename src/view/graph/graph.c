@@ -3,7 +3,9 @@
 
 #include "nios-gprof/base/sort.h"
 
-bool graph_keeps_arc(const struct graph *graph, const struct arc *arc)
+/* False for an arc that -k discards, and for one of the profiler's that has no calls: those would
+   tie unrelated functions into a cycle through mcount. */
+static bool keeps_arc(const struct graph *graph, const struct arc *arc)
 {
     const struct function *functions = graph->costs->image->functions;
     if (arc->count == 0 &&
@@ -46,14 +48,14 @@ static void select_arcs(struct graph *graph)
 {
     const struct arcs *all = &graph->costs->arcs;
     graph->arcs = all->items;
-    while (graph->arc_count < all->count && graph_keeps_arc(graph, &all->items[graph->arc_count]))
+    while (graph->arc_count < all->count && keeps_arc(graph, &all->items[graph->arc_count]))
         graph->arc_count++;
     if (graph->arc_count == all->count && graph->context == NO_INDEX)
         return;
     graph->arcs = NEW_ARRAY(struct arc, all->count);
     graph->arc_count = 0;
     for (size_t i = 0; i < all->count; i++)
-        if (graph_keeps_arc(graph, &all->items[i]))
+        if (keeps_arc(graph, &all->items[i]))
             graph->arcs[graph->arc_count++] = all->items[i];
 }
 
