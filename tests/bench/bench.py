@@ -1,4 +1,4 @@
-"""Times nios-gprof beside its peers and prints ratios and peak memory.
+"""Takes the CPU time of nios-gprof and of its peers, and prints ratios and peak memory.
 
 usage: bench.py SCRATCH [ROW-NAME-PREFIX...]
 
@@ -126,11 +126,11 @@ def report(row: Row) -> None:
     try:
         files = row.prepare()
         ours = measure([harness.PROGRAM, *row.options, *files])
-        print(f"{ours.seconds * 1000:10.1f}{ours.megabytes:7.0f}", end="", flush=True)
+        print(f"{ours.cpu_seconds * 1000:10.1f}{ours.megabytes:7.0f}", end="", flush=True)
         if row.peer:
             peer = measure(peer_command(row, files))
-            print(f"{peer.seconds * 1000:10.1f}{peer.megabytes:7.0f}"
-                  f"{peer.seconds / ours.seconds:8.1f}x  {row.peer}", end="")
+            print(f"{peer.cpu_seconds * 1000:10.1f}{peer.megabytes:7.0f}"
+                  f"{peer.cpu_seconds / ours.cpu_seconds:8.1f}x  {row.peer}", end="")
     except Missing as reason:
         print(f"  skipped: {reason}", end="")
     print(flush=True)

@@ -21,8 +21,8 @@ def main() -> None:
     print(f"{'':28}{'ms':>8}{'MiB':>7}{'ratio':>8}")
     costs = {option: timing.measure([harness.PROGRAM, option, *files]) for option in REPORTS}
     for name, cost in {"flat profile and call graph": goal, **costs}.items():
-        print(f"{name:28}{1000 * cost.seconds:8.0f}{cost.megabytes:7.0f}"
-              f"{cost.seconds / goal.seconds:8.2f}")
+        print(f"{name:28}{1000 * cost.cpu_seconds:8.0f}{cost.megabytes:7.0f}"
+              f"{cost.cpu_seconds / goal.cpu_seconds:8.2f}")
 
 
 if __name__ == "__main__":

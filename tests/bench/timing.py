@@ -15,7 +15,7 @@ MOST_RUNS = 100
 
 @dataclasses.dataclass
 class Cost:
-    seconds: float  # by the clock
+    seconds: float  # by the clock, which other work on the machine disturbs
     cpu_seconds: float
     megabytes: float
 
