@@ -21,6 +21,11 @@ class CommandLine(firmware.TestCase):
                                                                                 2)])
         self.report = self.run_program("-b", self.image).stdout
 
+    def test_the_version_and_the_instruction_sets_need_no_files(self):
+        self.assertRegex(self.run_program("--version", cwd="/").stdout, r"^nios-gprof \d+\.\d+")
+        names = re.findall(r"(?m)^(\S+) +\S", self.run_program("--list-isas", cwd="/").stdout)
+        self.assertLessEqual({"nios2", "arm", "riscv"}, set(names))
+
     def names(self):
         return sorted(path.name for path in self.folder.iterdir())
 

@@ -100,6 +100,20 @@ class Traces(harness.TestCase):
         for listing, commits in ((True, False), (False, True), (True, True)):
             self.assertEqual(self.folded("rv32", traces.spike(run, listing, commits)), expected)
 
+    def test_tarmac_events_say_what_is_an_exception(self):
+        elf = harness.Elf(harness.EM_ARM)
+        for name, code in ("main", (0x4780, 0xe7fd)), ("next", (0xbf00, 0xe7fd)):  # blx r0; nop
+            elf.symbol(name, elf.here + 1, 4, "function")
+            elf.emit(harness.halves(*code))
+        for event, is_exception in (("E 00001004 00000084 CoreEvent_IRQ", True),
+                                    ("ES EXC [0x10] IRQ", True),
+                                    ("E 00000000 00000001 CoreEvent_Reset", False),
+                                    ("ES EXC Exception return", False)):
+            trace = f"1 clk IT 00001000 4780 BLX\n2 clk {event}\n3 clk IT 00001004 bf00 NOP\n"
+            run = self.run_program("--export=folded", "--input=trace", self.write("image", elf),
+                                   self.write("tarmac.log", trace))
+            self.assertIn("[interrupt next];next 1" if is_exception else "main;next 1", run.stdout)
+
     def test_spike_counts_an_instruction_that_repeats_itself(self):
         elf = harness.Elf(harness.EM_RISCV)
         elf.function("spin", b"\x01\0\x01\0\x01\xa0")  # nop; nop; j .
