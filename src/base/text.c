@@ -81,11 +81,21 @@ char *text_printable(const char *text)
     return memory_resize(copy, end - copy, 1);
 }
 
+/* Whether its backslashes all come from text_printable, and none from Windows. */
+static bool has_only_escapes(const char *path)
+{
+    for (const char *at = path; (at = strchr(at, '\\')); at++)
+        if (at[1] != 'x' || strspn(at + 2, "0123456789abcdef") < 2)
+            return false;
+    return path[0] == '\0' || path[1] != ':';
+}
+
 const char *text_base_name(const char *path)
 {
+    bool is_windows = !has_only_escapes(path);
     const char *name = path;
     for (; *path; path++)
-        if (*path == '/' || *path == '\\')
+        if (*path == '/' || (*path == '\\' && is_windows))
             name = path + 1;
     return name;
 }

@@ -36,6 +36,8 @@ TEST(base_name_knows_both_separators)
 {
     assert_string_equal(text_base_name("C:\\bsp/HAL\\alt.c"), "alt.c");
     assert_string_equal(text_base_name("C:\\bsp/alt.c"), "alt.c");
+    assert_string_equal(text_base_name("C:/bsp\\xadc.c"), "xadc.c");
+    assert_string_equal(text_base_name("/src/gr\\xf6\\xdfe.c"), "gr\\xf6\\xdfe.c");
 }
 
 TEST(cursor_stays_where_it_failed)
