@@ -172,7 +172,7 @@ struct error *saved_read(struct recording *recording, const struct input *input,
         error = check_image(saved, input->name, options, notices);
     for (size_t i = 0; options->force && i < recording->sources.count; i++)
         recording->sources.items[i].is_proved = false;
-    for (size_t i = 0; !error && i < saved->n_notices; i++)
+    for (size_t i = 0; saved && !error && i < saved->n_notices; i++)
         notice_add(notices, "%s", saved->notices[i]);
     if (saved)
         saved__profile__free_unpacked(saved, NULL);
