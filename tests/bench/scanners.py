@@ -43,6 +43,7 @@ TARGET = re.compile(r"(?:(?:^|[\s,])(?:0x)?(?=[0-9a-f]+ <)|;#0x|;abs 0x)([0-9a-f
 THROUGH_REGISTER = re.compile(
     rf"(call|jmp)[lq]? \*|(blr|br|blx{CONDITION}|bx{CONDITION}|callr|call|jmp) [^<#]*$|"
     r"(jsr|jalr|jr|bctrl?)\b|jmp .*\(|(ldr|mov)\S* pc,|callx|jx|e?i(call|jmp)|bral?d? ")
+PATH_END = re.compile(r"jx?|retw?(\.n)?|rf[a-z]+")  # of Xtensa, where padding may follow
 BRANCH = re.compile(r"b|r?j|r?call|cb|tb|fb|loop")
 
 
@@ -58,6 +59,7 @@ class Symbols:
     def __init__(self, image: pathlib.Path) -> None:
         header = output_of("readelf", "-h", image)
         self.slack = 8 if "Alpha" in header else 0
+        self.has_loose_code = "AVR" in header
         self.bits = 64 if "ELF64" in header else 32
         self.order = ">" if "big endian" in header else "<"
         self.sizes: dict[int, int] = {}
@@ -74,6 +76,8 @@ class Symbols:
             if len(fields) < 8 or not fields[6].isdigit():
                 continue
             address = int(fields[1], 16) & ~(" ARM" in header)
+            if fields[2:6] == ["0", "FUNC", "LOCAL", "HIDDEN"]:  # TI's assembler types every label
+                fields[3] = "NOTYPE"
             if fields[3] == "NOTYPE" and not fields[7].startswith("$"):
                 self.labels.add(address)
             if fields[3] == "IFUNC":
@@ -124,15 +128,60 @@ class Listing:
     to_stub: set[int] = dataclasses.field(default_factory=set)
 
 
-def read_listing(text: str, symbols: Symbols) -> Listing:
+def disassemble(objdump: str, image: pathlib.Path, *options: str) -> list[re.Match[str]]:
+    text = output_of(objdump, "-d", "--no-show-raw-insn", *options, image)
+    return list(filter(None, map(LINE.match, text.splitlines())))
+
+
+def lines_passed_over(objdump: str, image: pathlib.Path, lines: list[re.Match[str]],
+                      symbols: Symbols, functions: set[int]) -> list[re.Match[str]]:
+    """objdump loses its place after padding, so start it again at each target that it missed."""
+    starts = {int(match[1], 16) for match in lines}
+    found: list[re.Match[str]] = []
+    pending = list(lines)
+    while pending:
+        match = pending.pop()
+        target = TARGET.search(match[3]) if BRANCH.match(match[2]) else None
+        address = int(target[1], 16) if target else 0
+        if address in starts or symbols.holding(address) not in functions:
+            continue
+        for line in disassemble(objdump, image, f"--start-address={address}",
+                                f"--stop-address={address + 1024}"):
+            if int(line[1], 16) in starts:
+                break
+            starts.add(int(line[1], 16))
+            found.append(line)
+            pending.append(line)
+            if PATH_END.fullmatch(line[2]):
+                break
+    return found
+
+
+def with_callers(lines: list[re.Match[str]],
+                 symbols: Symbols) -> Iterator[tuple[int, re.Match[str]]]:
+    """avr-libc has code between its symbols, which belongs to the routines that jump into it."""
+    jumpers: dict[int, set[int]] = collections.defaultdict(set)  # by the function after the gap
+    loose = []
+    for match in lines:
+        caller = symbols.holding(int(match[1], 16))
+        if caller is None:
+            loose.append(match)
+            continue
+        yield caller, match
+        target = TARGET.search(match[3]) if symbols.has_loose_code else None
+        if target and BRANCH.match(match[2]) and symbols.holding(int(target[1], 16)) is None:
+            jumpers[bisect.bisect(symbols.starts, int(target[1], 16))].add(caller)
+    for match in loose:
+        for caller in jumpers[bisect.bisect(symbols.starts, int(match[1], 16))]:
+            yield caller, match
+
+
+def read_listing(lines: list[re.Match[str]], symbols: Symbols) -> Listing:
     listing = Listing()
-    lines = list(filter(None, map(LINE.match, text.splitlines())))
     symbols.add_untyped({int(target[1], 16) for match in lines
                          if CALL.fullmatch(match[2]) and (target := TARGET.search(match[3]))})
-    for match in lines:
-        caller, mnemonic, operands = symbols.holding(int(match[1], 16)), match[2], match[3]
-        if caller is None:
-            continue
+    for caller, match in with_callers(lines, symbols):
+        mnemonic, operands = match[2], match[3]
         target = TARGET.search(operands)
         if THROUGH_REGISTER.match(f"{mnemonic} {operands}"):
             listing.through_register.add(caller)
@@ -198,7 +247,13 @@ def compare(arguments: argparse.Namespace, image: pathlib.Path, objdump: str,
     symbols = Symbols(image)
     ours = our_pairs(output_of(*scan))
     symbols.add_untyped({end for pair in ours for end in pair})
-    listing = read_listing(output_of(objdump, "-d", "--no-show-raw-insn", image), symbols)
+    lines = disassemble(objdump, image)
+    listing = read_listing(lines, symbols)
+    doubtful = {pair[0] for pair in ours - listing.calls
+                if explanation(pair, listing, symbols) == "unexplained"}
+    if doubtful:
+        lines += lines_passed_over(objdump, image, lines, symbols, doubtful)
+        listing = read_listing(lines, symbols)
     others = {pair: explanation(pair, listing, symbols) for pair in ours - listing.calls}
     counts = collections.Counter(others.values())
     gnu = gnu_pairs(arguments.gprof, image, symbols, scratch)
