@@ -139,7 +139,7 @@ static void step_system(struct tracker *tracker, uint32_t word)
     else if (bits(word, 31, 24) == 0xd4)
         tracker_breakpoint(tracker);
     else if (bit(word, 21)) /* MRS */
-        tracker_set(tracker, data_register(word, 0), fetched());
+        tracker_set(tracker, data_register(word, 0), special());
 }
 
 static void step_branch(struct tracker *tracker, uint32_t word)

@@ -253,7 +253,7 @@ static void step_port(struct tracker *tracker, uint32_t word)
     bool is_sp = port == SP_LOW || port == SP_HIGH, fits = (port == SP_HIGH) == (number & 1);
     struct value value = tracker_get(tracker, bit(word, 11) ? number : SP);
     if (is_on_stack(value))
-        value = fits ? tracker_offset(tracker, value, bit(word, 11) ? 1 : -UINT64_C(1)) : fetched();
+        value = fits ? tracker_offset(tracker, value, bit(word, 11) ? 1 : -UINT64_C(1)) : special();
     if (!bit(word, 11))
         tracker_set(tracker, number, is_sp ? value : unknown());
     else if (is_sp)

@@ -25,10 +25,35 @@ struct value tracker_load_from_stack(const struct tracker *tracker, struct value
     return address.kind == VALUE_STACK ? (struct value){address.number, VALUE_STACKED} : unknown();
 }
 
+void tracker_note_red_zone(struct tracker *tracker, struct value address, unsigned bytes)
+{
+    struct value sp = tracker_get(tracker, tracker->map->stack_pointer);
+    if (!tracker->follows_stack || !is_on_stack(address) || address.kind != sp.kind)
+        return;
+    int64_t base = sp.kind == VALUE_STACK ? 0 : tracker->state->moved_depth;
+    tracker->execution.used_depth = base - MAX((int64_t)address.number, (int64_t)sp.number - bytes);
+}
+
+static void store_elsewhere(struct tracker *tracker, struct value value, struct value address)
+{
+    const struct exception_model *model = tracker->isa->exceptions;
+    uint64_t number;
+    if (!model || !model->vector_base_address || !tracker_evaluate(tracker, address, &number) ||
+        number != model->vector_base_address)
+        return;
+    tracker->execution.sets_vector_base = true;
+    tracker->execution.vector_base =
+        tracker_evaluate(tracker, value, &number) ? number : UINT64_MAX;
+}
+
 void tracker_store(struct tracker *tracker, struct value value, struct value base, uint64_t offset)
 {
-    if (!tracker->follows_stack || !is_on_stack(base))
+    if (!tracker->follows_stack)
         return;
+    if (!is_on_stack(base)) {
+        store_elsewhere(tracker, value, tracker_offset(tracker, base, offset));
+        return;
+    }
     struct machine_state *state = tracker->state;
     const struct register_map *map = tracker->map;
     struct value address = tracker_offset(tracker, base, offset);
@@ -143,12 +168,13 @@ static struct execution decode(const struct machine *machine, struct machine_sta
     tracker.carried = instruction->carried;
     tracker.may_be_padding = true;
     tracker.decoder->step(&tracker);
-    return (struct execution){.destination = tracker.transfer.pointer,
-                              .clobbered =
-                                  tracker.decoder->call_clobbered &
-                                  ~(tracker.preserved | REGISTER(machine->map->stack_pointer)),
-                              .popped_bytes = tracker.popped_bytes,
-                              .changes_registers = !tracker.may_be_padding};
+    struct execution execution = tracker.execution;
+    execution.destination = tracker.transfer.pointer;
+    execution.clobbered = tracker.decoder->call_clobbered &
+                          ~(tracker.preserved | REGISTER(machine->map->stack_pointer));
+    execution.popped_bytes = tracker.popped_bytes;
+    execution.changes_registers = !tracker.may_be_padding;
+    return execution;
 }
 
 static bool completes_stack_address(const struct machine *machine,
@@ -179,6 +205,11 @@ struct execution state_execute(const struct machine *machine, struct machine_sta
         move_stack(machine, state, instruction->address, -(int64_t)sp.number);
     } else if (!is_on_stack(sp)) {
         /* Another stack, or a saved sp, is no deeper than where the code was. */
+        uint64_t address;
+        state->sp_is_variable =
+            sp.kind == VALUE_FETCHED || sp.kind == VALUE_TABLE_ENTRY ||
+            (sp.kind == VALUE_LOADED &&
+             !state_constant(machine, state, machine->map->stack_pointer, &address));
         execution.lowers_stack_freely = sp.kind == VALUE_UNKNOWN || sp.kind == VALUE_COMPUTED;
         move_stack(machine, state, instruction->address, depth);
         /* Machines that push return addresses load an address in one instruction. */
@@ -190,6 +221,45 @@ struct execution state_execute(const struct machine *machine, struct machine_sta
     return execution;
 }
 
+/* The one or two numbers that a register may hold, as the halves of `*pair`. */
+static bool choices_in(const struct machine *machine, struct machine_state *state, unsigned number,
+                       uint64_t *pair)
+{
+    struct value value = state_get(state, number);
+    *pair = value.number;
+    if (value.kind == VALUE_EITHER)
+        return true;
+    if (!state_constant(machine, state, number, pair) || *pair > UINT32_MAX)
+        return false;
+    *pair |= *pair << 32;
+    return true;
+}
+
+/* Gives both states the same choice, in each register that holds one of two numbers. */
+static bool merge_choices(const struct machine *machine, struct machine_state *to,
+                          struct machine_state *from)
+{
+    bool has_changed = false;
+    for (unsigned i = 0; i < machine->map->count; i++) {
+        uint64_t left, right;
+        if (values_equal(state_get(to, i), state_get(from, i)) ||
+            !choices_in(machine, to, i, &left) || !choices_in(machine, from, i, &right))
+            continue;
+        uint64_t all[] = {(uint32_t)left, (uint32_t)right, left >> 32, right >> 32};
+        uint64_t low = MIN(all[0], all[1]), high = MAX(all[2], all[3]);
+        bool fits = true;
+        for (size_t j = 0; j < COUNT_OF(all); j++)
+            fits &= all[j] == low || all[j] == high;
+        if (!fits)
+            continue;
+        struct value either = {high << 32 | low, VALUE_EITHER};
+        has_changed |= !values_equal(either, state_get(to, i));
+        state_set(to, i, either);
+        state_set(from, i, either);
+    }
+    return has_changed;
+}
+
 bool state_merge(const struct machine *machine, struct machine_state *to,
                  const struct machine_state *from, uint64_t address)
 {
@@ -198,17 +268,26 @@ bool state_merge(const struct machine *machine, struct machine_state *to,
     struct value old_sp = state_get(to, sp);
     int64_t depth = MAX(state_depth(machine, to), state_depth(machine, from));
 
-    registers_merge(&to->registers, &from->registers);
+    bool has_new_choice = false;
+    if (machine->follows_pointers) {
+        struct machine_state other = *from;
+        has_new_choice = merge_choices(machine, to, &other);
+        registers_merge(&to->registers, &other.registers);
+    } else {
+        registers_merge(&to->registers, &from->registers);
+    }
     to->saved &= from->saved & ~(to->saved_after_move ^ from->saved_after_move);
     for (uint64_t rest = to->saved; rest; rest &= rest - 1)
         if (to->saved_at[__builtin_ctzll(rest)] != from->saved_at[__builtin_ctzll(rest)])
             to->saved &= ~(rest & -rest);
     if (to->saved_sp_addend != from->saved_sp_addend)
         to->saved &= ~REGISTER(sp);
+    bool turns_variable = from->sp_is_variable && !to->sp_is_variable;
+    to->sp_is_variable |= turns_variable;
     if (to->moved_at != from->moved_at)
         forget_moved_stack(to);
     if (state_get(to, sp).kind == VALUE_UNKNOWN)
         move_stack(machine, to, address, depth);
     return known != to->registers.known || saved != to->saved || moved_at != to->moved_at ||
-           !values_equal(old_sp, state_get(to, sp));
+           turns_variable || has_new_choice || !values_equal(old_sp, state_get(to, sp));
 }

@@ -92,7 +92,7 @@ static void step_special(struct tracker *tracker, uint32_t word, unsigned rd)
     if (bits(word, 15, 0) == READ_PC)
         tracker_set(tracker, rd, constant(tracker->address));
     else if (bits(word, 15, 14) != MOVE_TO)
-        tracker_set(tracker, rd, fetched());
+        tracker_set(tracker, rd, special());
 }
 
 static struct value load(struct tracker *tracker, const struct operands *operands)

@@ -126,7 +126,7 @@ static void step_system(struct tracker *tracker, uint32_t word)
     enum { ECALL = 0x000, EBREAK = 0x001, WFI = 0x105, UNIMP = 0xc00 };
     unsigned function = word >> 20;
     if (bits(word, 19, 7) != 0 && word != 0xc0001073)
-        tracker_set(tracker, bits(word, 11, 7), fetched());
+        tracker_set(tracker, bits(word, 11, 7), special());
     else if ((function & 0xcff) == 0x002 || function == 0x702) /* MRET and its kin */
         tracker_return_from_exception(tracker);
     else if (function == ECALL)

@@ -41,6 +41,11 @@ static struct value stack_offset(struct value base, uint64_t offset)
     return (struct value){sign_extend(base.number + offset, 32), base.kind};
 }
 
+static struct value cursor_offset(struct value base, uint64_t offset)
+{
+    return (struct value){base.number >> 32 << 32 | (uint32_t)(base.number + offset), VALUE_CURSOR};
+}
+
 struct value tracker_sum(const struct tracker *tracker, struct value left, struct value right)
 {
     uint64_t left_number, right_number;
@@ -62,6 +67,8 @@ struct value tracker_sum(const struct tracker *tracker, struct value left, struc
         return other;
     if (moves_with_stack(other))
         return stack_offset(other, base);
+    if (other.kind == VALUE_CURSOR)
+        return cursor_offset(other, base);
     return (struct value){base + (other.kind == VALUE_INDEXED ? other.number : 0), VALUE_INDEXED};
 }
 
@@ -82,6 +89,8 @@ struct value tracker_offset(const struct tracker *tracker, struct value base, ui
         return base;
     if (moves_with_stack(base))
         return stack_offset(base, offset);
+    if (base.kind == VALUE_CURSOR)
+        return cursor_offset(base, offset);
     if (is_first_word(base))
         return (struct value){base.number + offset, VALUE_FIRST_WORD};
     if (base.kind == VALUE_INDEXED)
@@ -102,6 +111,8 @@ struct value tracker_load(const struct tracker *tracker, struct value base, uint
         return tracker_load_from_stack(tracker, stack_offset(base, offset));
     if (base.kind == VALUE_INDEXED)
         return (struct value){base.number + offset, VALUE_TABLE_ENTRY};
+    if (base.kind == VALUE_CURSOR)
+        return (struct value){(uint32_t)(base.number + offset), VALUE_CURSOR_ENTRY};
     if (tracker_evaluate(tracker, base, &number))
         return (struct value){number + offset, VALUE_LOADED};
     if (tracker->follows_stack)

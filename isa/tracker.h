@@ -59,6 +59,7 @@ struct tracker {
 
     /* The rest is private. */
     struct transfer transfer;
+    struct execution execution; /* in part, and only if it `follows_stack` */
     struct machine_state *state;
     /* Then the caller deals with conditions. Otherwise sp is only known to be on the stack. */
     bool follows_stack;
@@ -122,6 +123,11 @@ static inline struct value fetched(void)
     return value_of_kind(VALUE_FETCHED);
 }
 
+static inline struct value special(void)
+{
+    return value_of_kind(VALUE_SPECIAL);
+}
+
 static inline struct value at_entry(unsigned number)
 {
     return (struct value){number, VALUE_AT_ENTRY};
@@ -173,6 +179,8 @@ struct value tracker_align(const struct tracker *tracker, struct value value, st
 struct value tracker_load_from_stack(const struct tracker *tracker, struct value address);
 /* Report every store of a whole register that may go to the stack. */
 void tracker_store(struct tracker *tracker, struct value value, struct value base, uint64_t offset);
+/* For an ABI that lets a function use so many bytes below sp: any address that it works out. */
+void tracker_note_red_zone(struct tracker *tracker, struct value address, unsigned bytes);
 
 /* For isa_find_numbers. tracker_set and the arithmetic above report what they see, so a scanner
    needs these only for an instruction that may complete an address in some other way. */
@@ -296,6 +304,11 @@ static inline void tracker_return(struct tracker *tracker)
 static inline void tracker_return_from_exception(struct tracker *tracker)
 {
     tracker->transfer = (struct transfer){.control = CONTROL_EXCEPTION_RETURN};
+}
+
+static inline void tracker_leave_secure(struct tracker *tracker)
+{
+    tracker->execution.leaves_secure = true;
 }
 
 static inline void tracker_switch(struct tracker *tracker)

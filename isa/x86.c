@@ -327,6 +327,19 @@ static uint64_t registers_written(const struct x86_instruction *decoded)
     return reg | (exchanges ? rm : 0);
 }
 
+/* A function that calls none may keep its variables below sp. */
+static void note_red_zone(struct tracker *tracker, const struct x86_instruction *decoded)
+{
+    enum { RED_ZONE_BYTES = 128 };
+    if (!tracker->follows_stack || !is_long_mode(tracker->code->target) || !decoded->has_modrm ||
+        rm_is_register(decoded))
+        return;
+    struct x86_instruction unindexed = *decoded;
+    unindexed.sib = (decoded->sib & 7) | SP << 3;
+    unindexed.rex &= ~REX_X;
+    tracker_note_red_zone(tracker, effective_address(tracker, &unindexed), RED_ZONE_BYTES);
+}
+
 static void step(struct tracker *tracker)
 {
     struct x86_instruction decoded;
@@ -334,6 +347,8 @@ static void step(struct tracker *tracker)
         x86_decode(tracker->bytes, tracker->left, is_long_mode(tracker->code->target), &decoded);
     if (!tracker_take(tracker, is_valid ? decoded.length : 1))
         return;
+    if (is_valid)
+        note_red_zone(tracker, &decoded);
     if (!is_valid || decoded.prefixes & PREFIX_VECTOR) {
         /* Vector instructions name their registers differently, and few write an integer one. */
         tracker_forget_all(tracker, tracker->decoder->call_clobbered);

@@ -94,7 +94,7 @@ static void leave(struct tracker *tracker, bool has_window)
 {
     tracker_return(tracker);
     if (has_window)
-        tracker_set(tracker, SP, fetched());
+        tracker_set(tracker, SP, special());
 }
 
 static void step_control(struct tracker *tracker, struct fields f)
@@ -163,7 +163,7 @@ static void step_registers(struct tracker *tracker, struct fields f)
     if (op1 == RST0)
         step_arithmetic(tracker, f, op2);
     else if ((op1 == RST3 && op2 == RSR) || (op1 == RST1 && op2 == XSR) || (op1 == LSC4 && !op2))
-        tracker_set(tracker, f.t, fetched());
+        tracker_set(tracker, f.t, special());
     else if (op1 == RST1 && op2 <= 1) /* SLLI, with which a constant may be built */
         tracker_set(tracker, f.r,
                     tracker_shift(tracker, tracker_get(tracker, f.s), 32 - (op2 << 4 | f.t)));

@@ -58,10 +58,10 @@ void arm_clear_low_bits(struct tracker *tracker, unsigned number, unsigned top)
                 tracker_align(tracker, get(tracker, number), constant(UINT64_MAX << (top + 1))));
 }
 
-/* Walking through memory builds no function's address, so only the stack is worth following. */
+/* Walking through memory builds no function's address, so a search for calls leaves it out. */
 void arm_write_back(struct tracker *tracker, struct addressing at)
 {
-    if (at.writes_back && is_on_stack(tracker_get(tracker, at.base)))
+    if (at.writes_back && (tracker->follows_stack || is_on_stack(tracker_get(tracker, at.base))))
         tracker_add(tracker, at.base, at.offset);
     else if (at.writes_back)
         tracker_forget(tracker, at.base);

@@ -3,7 +3,7 @@
 
 /* Not a register: the word that a veneer stores where it will pop pc from. */
 enum { STACKED_TARGET = 16 };
-enum { FIRST_WIDE = 0xe800, PUSH_WIDE = 0x92d0000, POP_WIDE = 0x8bd0000 };
+enum { FIRST_WIDE = 0xe800, PUSH_WIDE = 0x92d0000, POP_WIDE = 0x8bd0000, LDM_WIDE = 0x8900000 };
 
 static void step_high_registers(struct tracker *tracker, uint32_t half)
 {
@@ -11,6 +11,8 @@ static void step_high_registers(struct tracker *tracker, uint32_t half)
     unsigned operation = bits(half, 9, 8), rm = bits(half, 6, 3);
     unsigned rd = bit(half, 7) << 3 | bits(half, 2, 0);
 
+    if (operation == BX && bit(half, 2)) /* BXNS and BLXNS */
+        tracker_leave_secure(tracker);
     if (operation == ADD)
         arm_put(tracker, rd, tracker_sum(tracker, get(tracker, rd), get(tracker, rm)));
     else if (operation == MOV)
@@ -147,8 +149,11 @@ static void step_narrow(struct tracker *tracker, uint32_t half)
         step_miscellaneous(tracker, half);
         break;
     case 0x18:
+        tracker_forget(tracker, upper);
+        break;
     case 0x19:
-        tracker_forget_all(tracker, REGISTER(upper) | (group == 0x19 ? byte : 0));
+        arm_transfer_multiple(tracker,
+                              LDM_WIDE | !bit(half, upper) << 21 | upper << 16 | bits(half, 7, 0));
         break;
     case 0x1a:
     case 0x1b:
@@ -198,9 +203,9 @@ static void step_system(struct tracker *tracker, uint32_t word)
     if (bits(word, 26, 20) == 0x3d)
         tracker_return_from_exception(tracker);
     else if (bits(word, 26, 21) == 0x1f) /* MRS */
-        tracker_set(tracker, bits(word, 11, 8), fetched());
+        tracker_set(tracker, bits(word, 11, 8), special());
     else if ((word & 0xfff0ffff) == 0xf3808808) /* MSR to the main stack pointer */
-        tracker_set(tracker, SP, fetched());
+        tracker_set(tracker, SP, special());
     else if (word >> 8 == 0xf3af80)
         arm_hint(tracker, bits(word, 7, 0));
     else if ((word & 0xfff0f000) == 0xf7f0a000) /* UDF */
@@ -332,9 +337,11 @@ static void step_wide(struct tracker *tracker, uint32_t word)
         step_load_store(tracker, word);
     else if ((word & 0xfe000000) == 0xe8000000)
         step_multiple_or_pair(tracker, word);
-    else if (bits(word, 27, 26) == 3)
+    else if (bits(word, 27, 26) == 3) {
         arm_coprocessor(tracker, word);
-    else /* long multiplies also write rt */
+        /* Helium shares the floating-point registers. */
+        tracker->uses_float |= bits(word, 25, 24) == 3 || bits(word, 11, 9) == 7;
+    } else /* long multiplies also write rt */
         tracker_forget_all(tracker,
                            REGISTER(rd) | (bits(word, 31, 23) == 0x1f7 ? REGISTER(rt) : 0));
 }

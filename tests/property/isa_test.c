@@ -103,7 +103,7 @@ static void execute(void *context, const struct instruction *instruction)
 
 static void execute_all(const struct isa *isa, const struct sample *sample)
 {
-    struct execution_check check = {{isa, isa->registers(&sample->target), sample->code},
+    struct execution_check check = {{isa, isa->registers(&sample->target), sample->code, false},
                                     .next = sample->code.start};
     state_enter(&check.machine, &check.state);
     isa_list_instructions(isa, &sample->code, &(struct instruction_sink){&check, execute});

@@ -18,7 +18,12 @@ enum value_kind {
     VALUE_MOVED_STACK,   /* `number` more than sp was after it last moved by an unknown amount */
     VALUE_ALIGNED_STACK, /* an address on the stack, rounded down to `number` at the lowest */
     VALUE_STACKED,       /* the word at the caller's stack pointer plus `number` */
-    VALUE_FETCHED        /* a word from elsewhere in memory, or from a special register */
+    VALUE_FETCHED,       /* a word from elsewhere in memory */
+    VALUE_SPECIAL,       /* that of a special register */
+    /* The rest arise only where a machine `follows_pointers`. */
+    VALUE_EITHER, /* one half of `number` or the other */
+    VALUE_CURSOR, /* the lower half in a loop's first pass; the upper says which loop steps it */
+    VALUE_CURSOR_ENTRY /* a pointer loaded through one, from `number` in the first pass */
 };
 
 struct value {
@@ -42,6 +47,7 @@ struct machine_state {
     /* Of the last move of sp by an unknown amount: the instruction, and the depth after it. */
     uint64_t moved_at;
     int64_t moved_depth;
+    bool sp_is_variable; /* that move may have loaded it from memory that can change */
     /* The constant that the last instruction put in sp. The next may add its lower half. */
     bool has_upper_half;
     uint64_t upper_half;
@@ -54,6 +60,10 @@ struct execution {
     uint32_t popped_bytes;    /* the arguments that the call itself has the callee remove */
     bool lowers_stack_freely; /* by an amount that the code does not bound, as alloca does */
     bool changes_registers;
+    int64_t used_depth;    /* of the memory that it uses, which may lie below sp; or 0 */
+    bool leaves_secure;    /* passes control to non-secure code */
+    bool sets_vector_base; /* to `vector_base`, which is UINT64_MAX unless the code fixes it */
+    uint64_t vector_base;
 };
 
 static inline struct value state_get(const struct machine_state *state, unsigned number)
@@ -81,6 +91,7 @@ struct machine {
     const struct isa *isa;
     const struct register_map *map;
     struct code code; /* only its target, memory and bounds matter */
+    bool follows_pointers;
 };
 
 /* As at the first instruction of `machine->code`. */

@@ -68,6 +68,7 @@ struct exception_model {
        sp. Vendors keep other things in the reserved ones, which have a bit each. */
     uint16_t max_vectors, first_interrupt, vector_alignment;
     uint32_t reserved_vectors;
+    uint32_t vector_base_address; /* of the register that says where the table is */
     /* Or else it is a row of jumps, from that of the reset on, which has this name. */
     const char *jump_vectors_symbol;
     /* With no table: shell patterns for handlers that need not return, ending with NULL. */
@@ -76,6 +77,8 @@ struct exception_model {
     /* The most that the hardware pushes for one exception, without and with the state of the
        floating-point unit, once it has aligned the stack to `frame_alignment`. */
     uint16_t frame_bytes, float_frame_bytes, frame_alignment;
+    /* What it pushes besides, likewise, to hide secure code's registers from a handler. */
+    uint16_t secure_bytes, secure_float_bytes;
     /* Where handlers have a stack of their own: what a kernel saves on a task's, below that frame.
      */
     uint16_t switch_bytes, float_switch_bytes;

@@ -13,7 +13,14 @@ struct function_depth {
     uint32_t callee, bytes_at_call;
 };
 
-enum gap_kind { GAP_RECURSION, GAP_VARIABLE_FRAME, GAP_POINTER_CALL, GAP_UNDECODED, GAP_NO_CODE };
+enum gap_kind {
+    GAP_RECURSION,
+    GAP_VARIABLE_FRAME,
+    GAP_POINTER_CALL,
+    GAP_UNDECODED,
+    GAP_NO_CODE,
+    GAP_MOVED_VECTORS /* concerns only the figures with interrupts */
+};
 
 /* What keeps a function, and all that call it, from having a bound. */
 struct stack_gap {
@@ -81,8 +88,7 @@ void stack_usage_reach(const struct stack_usage *usage, bool *functions);
 
 /* "entry", "task", "handler" or "callback" */
 const char *root_kind_name(enum root_kind kind);
-/* "recursion", "variable frame", "call through a pointer", "undecoded code" or "code outside the
-   image" */
+/* "recursion", "variable frame", "call through a pointer" and so on */
 const char *gap_kind_name(enum gap_kind kind);
 
 #endif

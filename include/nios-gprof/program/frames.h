@@ -36,6 +36,10 @@ struct function_frame {
     /* Where it goes on if it runs off its end, or 0, and the depth then. */
     uint64_t runs_into;
     uint32_t depth_at_end;
+    /* The last instruction, or 0, that says where the vector table is, and the address that it
+       gives; that is UINT64_MAX unless the code fixes just one. */
+    uint64_t sets_vectors_at, vector_base;
+    bool leaves_secure; /* passes control to non-secure code */
     bool may_return, returns_from_exception;
     bool uses_float; /* has an instruction of the floating-point unit that an exception saves */
 };
@@ -56,6 +60,14 @@ struct function_frame frame_of_function(struct frame_index *index, uint32_t func
    is to a routine that only builds the caller's frame and is counted in that. */
 bool frame_depth_at_call(struct frame_index *index, const struct static_call *call,
                          uint32_t *depth);
+
+/* Where a call through a pointer may go, by every path to it. */
+struct pointer_source {
+    enum { SOURCE_UNKNOWN, SOURCE_CHOICE, SOURCE_TABLE } kind;
+    uint64_t numbers[2]; /* the two pointers, or first the slot at which a loop starts to read */
+};
+
+struct pointer_source frame_pointer_source(struct frame_index *index, uint64_t address);
 /* False unless the code fixes that argument, counted from 0, of the call at `address`. */
 bool frame_argument_at(struct frame_index *index, uint64_t address, unsigned argument,
                        uint64_t *value);

@@ -1,6 +1,7 @@
 #include "nios-gprof/program/depth.h"
 
 #include "nios-gprof/base/sort.h"
+#include "nios-gprof/program/vectors.h"
 #include "src/program/depth/libraries.h"
 #include "src/program/depth/listed_calls.h"
 #include "src/program/depth/roots.h"
@@ -15,8 +16,9 @@ const char *root_kind_name(enum root_kind kind)
 
 const char *gap_kind_name(enum gap_kind kind)
 {
-    static const char *const names[] = {"recursion", "variable frame", "call through a pointer",
-                                        "undecoded code", "code outside the image"};
+    static const char *const names[] = {
+        "recursion",      "variable frame",         "call through a pointer",
+        "undecoded code", "code outside the image", "vector table moved"};
     return names[kind];
 }
 
@@ -59,20 +61,64 @@ static void take_frames(struct stack_usage *usage)
     }
 }
 
-/* Once any code has used the floating-point unit, a later interrupt may save its registers. */
-static bool roots_use_float(const struct stack_usage *usage)
+/* What the code does that bears on every interrupt. */
+struct interrupt_setting {
+    bool uses_float; /* from then on, an interrupt may save those registers */
+    bool is_secure, has_unknown_handlers;
+};
+
+static bool keeps_vectors(const struct image *image, const struct vector_table *table,
+                          uint64_t base)
+{
+    const struct section *section = image_section_at(image, base);
+    /* Many chips show the start of their flash at 0 too. */
+    return section ? base == table->address && !(section->writable && section->is_copied)
+                   : base == 0;
+}
+
+/* Whether the image takes the address of a function that could be put in a vector. */
+static bool has_spare_pointers(const struct stack_usage *usage)
+{
+    size_t taken = 0;
+    for (uint32_t i = 0; i < usage->graph->image->unknown; i++)
+        taken += usage->graph->is_taken[i];
+    for (size_t i = 0; i < usage->roots.count; i++) {
+        const struct stack_root *root = &usage->roots.items[i];
+        taken -= (root->kind == ROOT_ENTRY || root->kind == ROOT_HANDLER) &&
+                 usage->graph->is_taken[root->function];
+    }
+    return taken > 0;
+}
+
+static struct interrupt_setting find_interrupt_setting(struct stack_usage *usage)
 {
     const struct call_graph *graph = usage->graph;
-    bool *is_reached = NEW_ZEROED(bool, graph->image->function_count), uses_float = false;
+    bool *is_reached = NEW_ZEROED(bool, graph->image->function_count);
     for (size_t i = 0; i < usage->roots.count; i++)
         is_reached[usage->roots.items[i].function] = true;
     for (uint32_t i = 0; i < graph->image->unknown; i++)
         is_reached[i] |= graph->is_taken[i];
     call_graph_reach(graph, is_reached);
-    for (uint32_t i = 0; i < graph->image->unknown; i++)
-        uses_float |= is_reached[i] && frame_of_function(graph->frames, i).uses_float;
+
+    struct interrupt_setting setting = {0};
+    struct vector_table table = vector_table_find(graph->image);
+    bool can_install = has_spare_pointers(usage), has_float = false;
+    for (uint32_t i = 0; i < graph->image->unknown; i++) {
+        struct function_frame frame = frame_of_function(graph->frames, i);
+        has_float |= frame.uses_float;
+        setting.uses_float |= is_reached[i] && frame.uses_float;
+        setting.is_secure |= frame.leaves_secure;
+        if (is_reached[i] && frame.sets_vectors_at && can_install &&
+            !keeps_vectors(graph->image, &table, frame.vector_base)) {
+            setting.has_unknown_handlers = true;
+            *ARRAY_PUSH(&usage->gaps) =
+                (struct stack_gap){GAP_MOVED_VECTORS, i, NO_INDEX, frame.sets_vectors_at};
+        }
+    }
+    /* The other image calls functions that nothing in this one does. */
+    setting.uses_float |= setting.is_secure && has_float;
     free(is_reached);
-    return uses_float;
+    return setting;
 }
 
 static struct stack_figure figure_of(const struct stack_usage *usage, const struct stack_root *root)
@@ -93,8 +139,16 @@ static struct interrupt_costs cost_interrupts(struct stack_usage *usage)
     const struct exception_model *model = usage->graph->image->isa->exceptions;
     struct interrupt_costs costs = {{0, true}, {0, true}, 1, 0, false};
     if (model && model->frame_bytes) {
-        usage->saves_float = model->float_frame_bytes && roots_use_float(usage);
+        struct interrupt_setting setting = find_interrupt_setting(usage);
+        usage->saves_float = model->float_frame_bytes && setting.uses_float;
         usage->exception_bytes = usage->saves_float ? model->float_frame_bytes : model->frame_bytes;
+        if (setting.is_secure)
+            usage->exception_bytes +=
+                usage->saves_float ? model->secure_float_bytes : model->secure_bytes;
+        if (setting.has_unknown_handlers) {
+            costs.has_handlers = true;
+            costs.one = (struct stack_figure){usage->exception_bytes, false};
+        }
         costs.alignment = MAX(model->frame_alignment, 1);
         costs.switch_bytes = usage->saves_float ? model->float_switch_bytes : model->switch_bytes;
     }
@@ -113,7 +167,8 @@ static struct interrupt_costs cost_interrupts(struct stack_usage *usage)
         else
             worst_final = MAX(worst_final, bytes);
     }
-    costs.all = (struct stack_figure){costs.all.bytes + worst_final, costs.one.bounded};
+    costs.all = (struct stack_figure){MAX(costs.all.bytes + worst_final, costs.one.bytes),
+                                      costs.one.bounded};
     return costs;
 }
 

@@ -24,6 +24,55 @@ static const struct data_object *constant_object_at(const struct image *image, u
     return section && section->constant && section->bytes ? image_object_at(image, address) : NULL;
 }
 
+/* Such a word may be a routine in a ROM. Smaller ones are taken for a structure's numbers. */
+static bool may_lead_outside(const struct call_graph *graph, uint64_t word)
+{
+    const struct image *image = graph->image;
+    return word > UINT16_MAX && (uint32_t)-word > UINT16_MAX &&
+           (word & 1) == (image->isa->odd_address_mode != 0) && !image_section_at(image, word) &&
+           call_graph_pointee(graph, word) == NO_INDEX;
+}
+
+static bool add_slots(struct call_graph *graph, const struct pointer_call *call, uint64_t start,
+                      uint64_t end)
+{
+    bool is_whole = call_graph_add_stored_targets(graph, call, start, end);
+    for (uint64_t at = start; is_whole && end - at >= graph->pointer_bytes;
+         at += graph->pointer_bytes)
+        is_whole = !may_lead_outside(graph, call_graph_word_at(graph, at));
+    return is_whole;
+}
+
+static bool are_neighbours(const struct data_object *left, const struct data_object *right)
+{
+    return left->size == right->size && right->address - left->address < 2 * left->size;
+}
+
+/* A list that the linker gathers is a row of objects of one size, with a label where it starts. */
+static bool add_object(struct tables *tables, const struct pointer_call *call,
+                       const struct data_object *object)
+{
+    const struct image *image = tables->graph->image;
+    const struct section *section = image_section_at(image, object->address);
+    size_t count;
+    const struct data_object *objects = image_objects(image, &count);
+    const struct data_object *first = object, *last = object;
+    while (first > objects && first[-1].address >= section->address &&
+           are_neighbours(first - 1, first))
+        first--;
+    while (last + 1 < objects + count && last[1].address - section->address < section->size &&
+           are_neighbours(last, last + 1))
+        last++;
+    if (first != last) {
+        if (tables->graph->work_left < count)
+            return false;
+        tables->graph->work_left -= count;
+        if (!image_has_label_between(image, first->address, object->address))
+            first = last = object;
+    }
+    return add_slots(tables->graph, call, first->address, last->address + last->size);
+}
+
 static bool add_array(struct tables *tables, const struct pointer_call *call)
 {
     const struct image *image = tables->graph->image;
@@ -37,21 +86,47 @@ static bool add_array(struct tables *tables, const struct pointer_call *call)
                        NO_INDEX ||
                    call_graph_word_at(tables->graph, address) == 0);
     size_t before = tables->graph->edges.count;
-    bool is_whole =
-        !holds_pointer || call_graph_add_stored_targets(tables->graph, call, object->address,
-                                                        object->address + object->size);
+    bool is_whole = !holds_pointer || add_object(tables, call, object);
 
     for (uint64_t bias = tables->graph->pointer_bytes;
          bias <= INDEX_BIAS_BYTES && !(holds_pointer && object->address == address);
          bias += tables->graph->pointer_bytes) {
         const struct data_object *next = constant_object_at(image, address + bias);
         if (next && next != object) {
-            is_whole &= call_graph_add_stored_targets(tables->graph, call, next->address,
-                                                      next->address + next->size);
+            is_whole &= add_object(tables, call, next);
             break;
         }
     }
     return is_whole && tables->graph->edges.count > before;
+}
+
+/* The lists of constructors are marked writable for a dynamic linker's sake, and have no objects.
+ */
+static bool add_walked_table(struct tables *tables, const struct pointer_call *call, uint64_t slot)
+{
+    const struct image *image = tables->graph->image;
+    const struct section *section = image_section_at(image, slot);
+    const struct data_object *object = constant_object_at(image, slot);
+    if (section && (strstr(section->name, "init_array") || strstr(section->name, "fini_array")))
+        return !image->position_independent &&
+               add_slots(tables->graph, call, section->address, section->address + section->size);
+    size_t before = tables->graph->edges.count;
+    return object && add_object(tables, call, object) && tables->graph->edges.count > before;
+}
+
+static bool add_followed_pointer(struct tables *tables, const struct pointer_call *call)
+{
+    struct call_graph *graph = tables->graph;
+    struct pointer_source source = frame_pointer_source(graph->frames, call->call->address);
+    if (source.kind == SOURCE_TABLE)
+        return add_walked_table(tables, call, source.numbers[0]);
+    bool is_whole = source.kind == SOURCE_CHOICE;
+    for (size_t i = 0; i < COUNT_OF(source.numbers) && is_whole; i++) {
+        uint32_t callee = call_graph_pointee(graph, source.numbers[i]);
+        is_whole = (callee != NO_INDEX || source.numbers[i] == 0) &&
+                   call_graph_add_target(graph, call, callee);
+    }
+    return is_whole;
 }
 
 /* Each part of a table starts after two words that are no functions. */
@@ -121,9 +196,10 @@ void add_calls_through_tables(struct call_graph *graph, bool *is_explained)
     for (size_t i = 0; i < graph->pointer_calls.count; i++) {
         struct pointer_call *call = &graph->pointer_calls.items[i];
         enum pointer_origin origin = call->is_settled ? POINTER_NULL : call->call->pointer.origin;
-        call->is_settled = origin == POINTER_NULL ||
-                           (origin == POINTER_FROM_ARRAY && add_array(&tables, call)) ||
-                           (origin == POINTER_FROM_OBJECT && add_virtual_functions(&tables, call));
+        call->is_settled =
+            origin == POINTER_NULL || (origin == POINTER_FROM_ARRAY && add_array(&tables, call)) ||
+            (origin == POINTER_FROM_OBJECT && add_virtual_functions(&tables, call)) ||
+            add_followed_pointer(&tables, call);
     }
     free(tables.virtuals.items);
     call_graph_index(graph);

@@ -19,6 +19,7 @@ struct function_facts {
 struct frame_index {
     struct callees callees;
     struct function_facts *functions;
+    struct walk pointers; /* of the function that frame_pointer_source was last asked about */
 };
 
 struct frame_index *frame_index_create(const struct image *image, struct call_index *calls)
@@ -39,6 +40,7 @@ void frame_index_destroy(struct frame_index *index)
         free(index->functions[i].walk);
         free(index->functions[i].calls.items);
     }
+    frame_walk_deinit(&index->pointers);
     free(index->functions);
     callees_deinit(&index->callees);
     free(index);
@@ -62,7 +64,7 @@ static const struct function_facts *facts_of(struct frame_index *index, uint32_t
     }
 
     struct walk walk;
-    frame_walk_init(&walk, &index->callees, function);
+    frame_walk_init(&walk, &index->callees, function, false);
     facts->frame = walk.frame;
     facts->frame.may_return = callee_of(&index->callees, function).may_return;
     for (size_t i = 0; i < walk.code.positions.count; i++) {
@@ -212,7 +214,7 @@ static const struct walk *walk_of(struct frame_index *index, uint32_t function)
     if (*walk)
         return *walk;
     *walk = NEW_ZEROED(struct walk, 1);
-    frame_walk_init(*walk, callees, function);
+    frame_walk_init(*walk, callees, function, false);
 
     /* Helpers run into one another, and only the last has a return. */
     struct machine_state state;
@@ -253,6 +255,48 @@ bool frame_rule_at(struct frame_index *index, uint64_t address, struct unwind_ru
     bool is_in_call = address != instruction->address && instruction->control == CONTROL_CALL;
     return rule_from_exit(&index->callees,
                           is_in_call ? instruction_end(instruction) : instruction->address, rule);
+}
+
+/* Cases and landing pads start from a state that is good for the depth alone. */
+static bool knows_every_path(const struct walk *walk)
+{
+    for (size_t i = 0; i < walk->joins.count; i++)
+        if (walk->joins.items[i].is_guessed)
+            return false;
+    for (size_t i = 0; i < walk->switches.count; i++) {
+        const struct position *jump = &walk->code.positions.items[walk->switches.items[i]];
+        if (jump->callee != walk->code.callees->image->indirect_child ||
+            jump->depth > walk->code.machine.map->pushed_bytes)
+            return false;
+    }
+    return !walk->frame.undecoded_at;
+}
+
+struct pointer_source frame_pointer_source(struct frame_index *index, uint64_t address)
+{
+    struct pointer_source source = {SOURCE_UNKNOWN, {0}};
+    struct walk *walk = &index->pointers;
+    uint32_t function = image_function_at(index->callees.image, address);
+    if (!has_code(index->callees.image, function))
+        return source;
+    if (!walk->code.callees || walk->code.function != function) {
+        frame_walk_deinit(walk);
+        frame_walk_init(walk, &index->callees, function, true);
+        if (!knows_every_path(walk))
+            walk->code.positions.count = 0;
+    }
+    uint32_t at = position_at(&walk->code, address);
+    struct path path;
+    struct step step;
+    if (at == NO_INDEX || !frame_walk_path_to(walk, at, &path))
+        return source;
+    path_step(&walk->code, &path, &step);
+    struct value pointer = step.execution.destination;
+    if (pointer.kind == VALUE_EITHER || pointer.kind == VALUE_CURSOR_ENTRY)
+        source =
+            (struct pointer_source){pointer.kind == VALUE_EITHER ? SOURCE_CHOICE : SOURCE_TABLE,
+                                    {(uint32_t)pointer.number, pointer.number >> 32}};
+    return source;
 }
 
 bool frame_argument_at(struct frame_index *index, uint64_t address, unsigned argument,

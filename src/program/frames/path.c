@@ -290,6 +290,7 @@ void path_step(const struct function_code *code, struct path *path, struct step 
     }
 
     struct execution execution = state_execute(&code->machine, &path->state, instruction);
+    step->execution = execution;
     step->departure = DEPARTS_NOT;
     step->destination = execution.destination;
     step->lowers_stack_freely = execution.lowers_stack_freely;
@@ -297,7 +298,8 @@ void path_step(const struct function_code *code, struct path *path, struct step 
     step->goes_on = true;
     step->next_address = instruction_end(instruction);
     uint32_t next = run_delay_slot(code, path, step);
-    step->depth = step->deepest = state_depth(&code->machine, &path->state);
+    step->depth = state_depth(&code->machine, &path->state);
+    step->deepest = MAX(step->depth, execution.used_depth);
 
     if ((execution.changes_registers && !is_all_zeros(instruction)) ||
         instruction->control != CONTROL_NONE)

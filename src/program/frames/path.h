@@ -8,10 +8,11 @@
 /* An instruction of the function, and what the paths through it have shown. */
 struct position {
     struct instruction instruction;
-    uint32_t callee; /* if it is a listed call, else NO_INDEX */
-    uint32_t join;   /* see struct join, or NO_INDEX */
-    int64_t depth;   /* for a transfer, once control passes; else before it */
-    bool is_target;  /* of a jump within the function */
+    uint32_t callee;  /* if it is a listed call, else NO_INDEX */
+    uint32_t join;    /* see struct join, or NO_INDEX */
+    int64_t depth;    /* for a transfer, once control passes; else before it */
+    uint64_t cursors; /* the registers that a loop from here may step through a table */
+    bool is_target;   /* of a jump within the function */
     bool is_reached;
     bool has_exact_depth; /* `start_depth` is certain */
     int32_t start_depth;
@@ -65,6 +66,7 @@ struct step {
     struct value destination;
     int64_t depth;   /* as control passes */
     int64_t deepest; /* meanwhile */
+    struct execution execution;
     bool lowers_stack_freely, runs_helper;
     bool goes_on;  /* the path may continue at `next_address`... */
     bool has_next; /* ...and an instruction of the function starts there */

@@ -2,6 +2,8 @@
    switch or as landing pads, and takes the state of the switch or call that its depth fits. */
 #include "src/program/frames/walk.h"
 
+#include "src/program/frames/cursors.h"
+
 enum {
     /* Far above what real code needs, these keep the work linear in the function's size. */
     FREE_STEPS = 4096,
@@ -64,6 +66,14 @@ static void arrive(struct walk *walk, uint32_t at, struct arrival arrival)
 {
     const struct machine *machine = &walk->code.machine;
     struct position *position = &walk->code.positions.items[at];
+    struct machine_state with_cursors;
+    if (machine->follows_pointers) {
+        with_cursors = *arrival.state;
+        arrival.state = &with_cursors;
+        walk->must_restart |= cursors_arrive(
+            &walk->code, at, &with_cursors,
+            position->join == NO_INDEX ? NULL : &walk->joins.items[position->join].state);
+    }
     if (position->join == NO_INDEX) {
         /* Only running the code has shown this target, so paths may have passed it by. */
         walk->must_restart |= position->is_reached && !position->is_target;
@@ -167,6 +177,30 @@ static void note_step(struct walk *walk, const struct step *step, uint32_t at, b
         note_switch(walk, at);
 }
 
+/* What a step shows of interrupts, and of a stack whose place the code does not fix. */
+static void note_hazards(struct walk *walk, const struct path *path, const struct step *step,
+                         uint32_t at)
+{
+    const struct register_map *map = walk->code.machine.map;
+    const struct execution *execution = &step->execution;
+    struct function_frame *frame = &walk->frame;
+    frame->leaves_secure |= execution->leaves_secure;
+    if (execution->sets_vector_base) {
+        bool differs = frame->sets_vectors_at && frame->vector_base != execution->vector_base;
+        frame->vector_base = differs ? UINT64_MAX : execution->vector_base;
+        frame->sets_vectors_at = address_of(walk, at);
+    }
+    /* To pop and return, as longjmp and a task switch do, only resumes code that is counted. */
+    struct value sp = state_get(&path->state, map->stack_pointer);
+    if (path->state.sp_is_variable && sp.kind == VALUE_MOVED_STACK &&
+        ((int64_t)sp.number < 0 || step->departure == DEPARTS_BY_CALL ||
+         step->departure == DEPARTS_BY_TAIL_CALL))
+        note_first(walk, &frame->variable_at, at);
+    if (step->departure == DEPARTS_BY_SWITCH && step->depth == map->pushed_bytes &&
+        step->destination.kind == VALUE_COMPUTED)
+        note_first(walk, &walk->computed_jump_at, at);
+}
+
 static void follow(struct walk *walk, uint32_t join)
 {
     struct function_code *code = &walk->code;
@@ -183,6 +217,7 @@ static void follow(struct walk *walk, uint32_t join)
         path_step(code, &path, &step);
         walk->steps_left--;
         note_step(walk, &step, at, is_guessed);
+        note_hazards(walk, &path, &step, at);
         if (step.goes_on && !step.has_next && !is_guessed)
             note_end(walk, &path, &step, at);
         for (size_t i = at; i < code->positions.count && address_of(walk, i) < step.next_address;
@@ -358,6 +393,7 @@ static void walk_once(struct walk *walk, uint32_t entry)
     walk->joins.count = walk->pending.count = walk->switches.count = 0;
     walk->frame = (struct function_frame){.bytes = code->machine.map->pushed_bytes};
     walk->link = code->machine.map->link;
+    walk->computed_jump_at = 0;
     walk->pops_callers_frame = walk->must_restart = false;
     for (size_t i = 0; i < code->positions.count; i++) {
         code->positions.items[i].join = NO_INDEX;
@@ -371,6 +407,7 @@ static void walk_once(struct walk *walk, uint32_t entry)
     settle(walk);
     /* The body comes before any .cold part that lies below it. */
     size_t count = code->positions.count;
+    bool has_cases = false;
     for (size_t done = 0; done < count && !walk->must_restart && walk->steps_left > 0; done++) {
         uint32_t at = (uint32_t)((entry + done) % count);
         if (code->positions.items[at].is_reached)
@@ -379,16 +416,22 @@ static void walk_once(struct walk *walk, uint32_t entry)
         if (after_padding > at) {
             done += after_padding - at - 1;
         } else {
+            has_cases = true;
             start_unreached(walk, at);
             settle(walk);
         }
     }
+    /* With no case to go to, it is a tail call to an address that the code works out. */
+    if (!has_cases && !walk->frame.undecoded_at)
+        walk->frame.undecoded_at = walk->computed_jump_at;
 }
 
-void frame_walk_init(struct walk *walk, struct callees *callees, uint32_t function)
+void frame_walk_init(struct walk *walk, struct callees *callees, uint32_t function,
+                     bool follows_pointers)
 {
     *walk = (struct walk){0};
     function_code_init(&walk->code, callees, function);
+    walk->code.machine.follows_pointers = follows_pointers;
     uint64_t start = walk->code.machine.code.start;
     uint32_t entry = position_at(&walk->code, start);
     walk->steps_left = FREE_STEPS + STEPS_PER_INSTRUCTION * (int64_t)walk->code.positions.count;

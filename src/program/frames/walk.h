@@ -18,8 +18,9 @@ struct walk {
     struct function_code code;
     ARRAY(struct join) joins;
     struct function_frame frame;
-    unsigned link;           /* the register that it returns through */
-    bool pops_callers_frame; /* it returns through a word that it did not save */
+    uint64_t computed_jump_at; /* the first that is made with no frame, or 0 */
+    unsigned link;             /* the register that it returns through */
+    bool pops_callers_frame;   /* it returns through a word that it did not save */
 
     /* While walking. */
     ARRAY(uint32_t) pending;  /* joins */
@@ -29,7 +30,8 @@ struct walk {
 };
 
 /* The function must have code. */
-void frame_walk_init(struct walk *walk, struct callees *callees, uint32_t function);
+void frame_walk_init(struct walk *walk, struct callees *callees, uint32_t function,
+                     bool follows_pointers);
 void frame_walk_deinit(struct walk *walk);
 /* Leaves `path` just before the instruction, or before the transfer whose delay slot it is. False
    if the state there is only a guess. */

@@ -120,6 +120,16 @@ bool image_symbol_value(const struct image *image, const char *name, uint64_t *v
     return known->found;
 }
 
+bool image_has_label_between(const struct image *image, uint64_t start, uint64_t end)
+{
+    for (size_t i = 0; i < image->state->symbols.count; i++) {
+        const struct symbol *symbol = &image->state->symbols.items[i];
+        if (symbol->size == 0 && symbol->address >= start && symbol->address <= end)
+            return true;
+    }
+    return false;
+}
+
 size_t image_plain_length(const char *symbol)
 {
     /* Some ABIs begin a name with a dot, and Rust's older mangling has them inside. */

@@ -17,8 +17,9 @@ struct stack_report {
     const struct image *image;
     const struct stack_usage *usage;
     bool is_narrowed;
-    bool *is_shown; /* per function: as a root, and later as reached from one */
-    char **names;   /* per function */
+    bool *is_shown;      /* per function: as a root, and later as reached from one */
+    char **names;        /* per function */
+    bool has_interrupts; /* in a row that is shown */
 };
 
 static void put_title(const struct stack_report *report, const char *title)
@@ -40,6 +41,7 @@ static void add_root(struct stack_report *report, struct table *table,
     add_figure(table, (struct stack_figure){function->stack_bytes, function->bounded},
                root->reserved_bytes);
     if (root->with_one_interrupt.bytes > function->stack_bytes) {
+        report->has_interrupts = true;
         add_figure(table, root->with_one_interrupt, root->reserved_bytes);
         add_figure(table, root->with_all_interrupts, root->reserved_bytes);
     } else {
@@ -114,17 +116,12 @@ static void write_verdict(const struct stack_report *report, const struct stack_
 static void write_notes(const struct stack_report *report)
 {
     const struct stack_usage *usage = report->usage;
-    bool has_interrupts = false;
     for (size_t i = 0; i < usage->roots.count; i++) {
         const struct stack_root *root = &usage->roots.items[i];
-        if (!report->is_shown[root->function])
-            continue;
-        has_interrupts |=
-            root->with_one_interrupt.bytes > usage->functions[root->function].stack_bytes;
-        if (root->reserved_bytes)
+        if (report->is_shown[root->function] && root->reserved_bytes)
             write_verdict(report, root);
     }
-    if (has_interrupts && usage->exception_bytes)
+    if (report->has_interrupts && usage->exception_bytes)
         put_paragraph(report->output, report->context->options, INK_DIM,
                       "Each interrupt includes the %" PRIu32
                       " bytes that the hardware pushes%s, and their alignment.",
@@ -199,7 +196,8 @@ static void write_gaps(const struct stack_report *report)
     size_t count = 0, pointers = 0;
     for (size_t i = 0; i < usage->gaps.count; i++) {
         const struct stack_gap *gap = &usage->gaps.items[i];
-        if (!report->is_shown[gap->function])
+        if (gap->kind == GAP_MOVED_VECTORS ? !report->has_interrupts
+                                           : !report->is_shown[gap->function])
             continue;
         size_t others = 0;
         for (; i + 1 < usage->gaps.count && gap[others + 1].function == gap->function &&
@@ -257,7 +255,8 @@ static struct error *write_stack_usage(struct report_context *context, struct ou
                                   context->stack_usage,
                                   selection_is_narrowed(context->selection, FILTER_STACK_ROOTS),
                                   NEW_ZEROED(bool, context->image->function_count),
-                                  shorten_names(context->image)};
+                                  shorten_names(context->image),
+                                  false};
     if (context->follows_report)
         put_char(output, '\n');
     write_roots(&report);
