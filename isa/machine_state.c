@@ -34,16 +34,20 @@ void tracker_note_red_zone(struct tracker *tracker, struct value address, unsign
     tracker->execution.used_depth = base - MAX((int64_t)address.number, (int64_t)sp.number - bytes);
 }
 
+void tracker_set_vector_base(struct tracker *tracker, struct value base)
+{
+    uint64_t number;
+    tracker->execution.sets_vector_base = true;
+    tracker->execution.vector_base = tracker_evaluate(tracker, base, &number) ? number : UINT64_MAX;
+}
+
 static void store_elsewhere(struct tracker *tracker, struct value value, struct value address)
 {
     const struct exception_model *model = tracker->isa->exceptions;
     uint64_t number;
-    if (!model || !model->vector_base_address || !tracker_evaluate(tracker, address, &number) ||
-        number != model->vector_base_address)
-        return;
-    tracker->execution.sets_vector_base = true;
-    tracker->execution.vector_base =
-        tracker_evaluate(tracker, value, &number) ? number : UINT64_MAX;
+    if (model && model->vector_base_address && tracker_evaluate(tracker, address, &number) &&
+        number == model->vector_base_address)
+        tracker_set_vector_base(tracker, value);
 }
 
 void tracker_store(struct tracker *tracker, struct value value, struct value base, uint64_t offset)

@@ -124,7 +124,10 @@ static void step_immediate(struct tracker *tracker, uint32_t word, uint64_t imme
 static void step_system(struct tracker *tracker, uint32_t word)
 {
     enum { ECALL = 0x000, EBREAK = 0x001, WFI = 0x105, UNIMP = 0xc00 };
+    enum { CSRRW = 1, MTVEC = 0x305 };
     unsigned function = word >> 20;
+    if (function == MTVEC && bits(word, 14, 12) == CSRRW)
+        tracker_set_vector_base(tracker, tracker_get(tracker, bits(word, 19, 15)));
     if (bits(word, 19, 7) != 0 && word != 0xc0001073)
         tracker_set(tracker, bits(word, 11, 7), special());
     else if ((function & 0xcff) == 0x002 || function == 0x702) /* MRET and its kin */

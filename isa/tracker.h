@@ -179,6 +179,8 @@ struct value tracker_align(const struct tracker *tracker, struct value value, st
 struct value tracker_load_from_stack(const struct tracker *tracker, struct value address);
 /* Report every store of a whole register that may go to the stack. */
 void tracker_store(struct tracker *tracker, struct value value, struct value base, uint64_t offset);
+/* For a write to a special register that says where exceptions go. */
+void tracker_set_vector_base(struct tracker *tracker, struct value base);
 /* For an ABI that lets a function use so many bytes below sp: any address that it works out. */
 void tracker_note_red_zone(struct tracker *tracker, struct value address, unsigned bytes);
 

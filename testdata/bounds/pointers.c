@@ -60,4 +60,12 @@ KEEP void open_loaded_sp(void)
     input = 0;
 }
 
-void _start(void) { for (;;); }
+__attribute__((aligned(4))) void fault(void) { for (;;) big(); }
+
+void _start(void)
+{
+#if __riscv
+    __asm__ volatile("csrw mtvec, %0" : : "r"(fault));
+#endif
+    for (;;);
+}

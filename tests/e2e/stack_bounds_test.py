@@ -45,6 +45,9 @@ class StackBoundsTest(firmware.TestCase):
         self.assertIn(" 8 >=56 >=56 entry reset", report)
         self.assertRegex(report, "vector table moved 0x800010a reset")
 
+    def test_a_handler_that_never_returns_is_known_by_its_installation(self):
+        self.assertIn(" 0 1024 1024 entry _start 1024 handler fault", self.report("rv32"))
+
     def test_the_red_zone_counts_as_far_as_it_is_used(self):
         elf = harness.Elf(harness.EM_X86_64, bits=64)
         elf.function("scalar", b"\x89\x7c\x24\xd8\xc3")  # mov %edi,-40(%rsp); ret

@@ -158,6 +158,18 @@ static void count_handlers_by_their_returns(const struct call_graph *graph, uint
     free(is_called);
 }
 
+/* This finds one that never returns, or that the program also calls. */
+static void count_installed_handlers(const struct call_graph *graph, uint32_t *uses)
+{
+    for (uint32_t i = 0; i < graph->image->unknown; i++) {
+        struct function_frame frame = frame_of_function(graph->frames, i);
+        uint32_t handler =
+            frame.sets_vectors_at ? call_graph_pointee(graph, frame.vector_base) : NO_INDEX;
+        if (handler != NO_INDEX)
+            uses[handler] = MAX(uses[handler], 1);
+    }
+}
+
 static uint32_t vector_function(const struct image *image, const struct vector_table *table,
                                 uint32_t number)
 {
@@ -181,8 +193,10 @@ void add_roots(struct stack_usage *usage, bool *is_root)
     uint32_t *uses = NEW_ZEROED(uint32_t, image->function_count);
     for (uint32_t number = VECTOR_RESET + 1; number < table.count; number++)
         uses[vector_function(image, &table, number)]++;
-    if (table.count == 0)
+    if (table.count == 0) {
         count_handlers_by_their_returns(usage->graph, uses);
+        count_installed_handlers(usage->graph, uses);
+    }
     for (uint32_t i = 0; i < image->unknown; i++)
         if (uses[i] && !is_root[i]) {
             add_root(usage, ROOT_HANDLER, i)->vectors = uses[i];
