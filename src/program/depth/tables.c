@@ -16,6 +16,7 @@ struct tables {
     ARRAY(struct virtual_function) virtuals; /* by offset */
     bool *is_explained;
     bool has_other_pointers;
+    size_t symbols_left; /* to look at in search of lists, which bounds the work */
 };
 
 static const struct data_object *constant_object_at(const struct image *image, uint64_t address)
@@ -57,6 +58,8 @@ static bool add_object(struct tables *tables, const struct pointer_call *call,
     size_t count;
     const struct data_object *objects = image_objects(image, &count);
     const struct data_object *first = object, *last = object;
+    if (tables->symbols_left < count)
+        return false;
     while (first > objects && first[-1].address >= section->address &&
            are_neighbours(first - 1, first))
         first--;
@@ -64,9 +67,7 @@ static bool add_object(struct tables *tables, const struct pointer_call *call,
            are_neighbours(last, last + 1))
         last++;
     if (first != last) {
-        if (tables->graph->work_left < count)
-            return false;
-        tables->graph->work_left -= count;
+        tables->symbols_left -= count;
         if (!image_has_label_between(image, first->address, object->address))
             first = last = object;
     }
@@ -191,7 +192,7 @@ static bool add_virtual_functions(struct tables *tables, const struct pointer_ca
 
 void add_calls_through_tables(struct call_graph *graph, bool *is_explained)
 {
-    struct tables tables = {.graph = graph, .is_explained = is_explained};
+    struct tables tables = {.graph = graph, .is_explained = is_explained, .symbols_left = 1 << 26};
     read_virtual_tables(&tables);
     for (size_t i = 0; i < graph->pointer_calls.count; i++) {
         struct pointer_call *call = &graph->pointer_calls.items[i];

@@ -19,6 +19,7 @@ struct walk {
     ARRAY(struct join) joins;
     struct function_frame frame;
     uint64_t computed_jump_at; /* the first that is made with no frame, or 0 */
+    bool has_cases;            /* or landing pads: code that no jump leads to */
     unsigned link;             /* the register that it returns through */
     bool pops_callers_frame;   /* it returns through a word that it did not save */
 

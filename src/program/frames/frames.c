@@ -260,16 +260,13 @@ bool frame_rule_at(struct frame_index *index, uint64_t address, struct unwind_ru
 /* Cases and landing pads start from a state that is good for the depth alone. */
 static bool knows_every_path(const struct walk *walk)
 {
-    for (size_t i = 0; i < walk->joins.count; i++)
-        if (walk->joins.items[i].is_guessed)
-            return false;
     for (size_t i = 0; i < walk->switches.count; i++) {
         const struct position *jump = &walk->code.positions.items[walk->switches.items[i]];
         if (jump->callee != walk->code.callees->image->indirect_child ||
             jump->depth > walk->code.machine.map->pushed_bytes)
             return false;
     }
-    return !walk->frame.undecoded_at;
+    return !walk->has_cases && !walk->frame.undecoded_at;
 }
 
 struct pointer_source frame_pointer_source(struct frame_index *index, uint64_t address)

@@ -272,7 +272,7 @@ static void walk_once(struct walk *walk, uint32_t entry)
     walk->frame = (struct function_frame){.bytes = code->machine.map->pushed_bytes};
     walk->link = code->machine.map->link;
     walk->computed_jump_at = 0;
-    walk->pops_callers_frame = walk->must_restart = false;
+    walk->has_cases = walk->pops_callers_frame = walk->must_restart = false;
     for (size_t i = 0; i < code->positions.count; i++) {
         code->positions.items[i].join = NO_INDEX;
         code->positions.items[i].is_reached = code->positions.items[i].has_exact_depth = false;
@@ -285,7 +285,6 @@ static void walk_once(struct walk *walk, uint32_t entry)
     settle(walk);
     /* The body comes before any .cold part that lies below it. */
     size_t count = code->positions.count;
-    bool has_cases = false;
     for (size_t done = 0; done < count && !walk->must_restart && walk->steps_left > 0; done++) {
         uint32_t at = (uint32_t)((entry + done) % count);
         if (code->positions.items[at].is_reached)
@@ -294,13 +293,13 @@ static void walk_once(struct walk *walk, uint32_t entry)
         if (after_padding > at) {
             done += after_padding - at - 1;
         } else {
-            has_cases = true;
+            walk->has_cases = true;
             start_unreached(walk, at);
             settle(walk);
         }
     }
     /* With no case to go to, it is a tail call to an address that the code works out. */
-    if (!has_cases && !walk->frame.undecoded_at)
+    if (!walk->has_cases && !walk->frame.undecoded_at)
         walk->frame.undecoded_at = walk->computed_jump_at;
 }
 
