@@ -109,9 +109,9 @@ const struct section *image_section_at(const struct image *image, uint64_t addre
 bool image_word_at(const struct image *image, uint64_t address, unsigned width, uint64_t *value);
 /* Any defined symbol, by a pass over the whole table whose result is remembered. */
 bool image_symbol_value(const struct image *image, const char *name, uint64_t *value);
-/* Whether a symbol without a size, such as a linker script sets, lies in [start, end]. This is a
+/* Whether a label in [start, end] may mark the start of a list that the linker gathers. This is a
    pass over the whole table. */
-bool image_has_label_between(const struct image *image, uint64_t start, uint64_t end);
+bool image_list_starts_between(const struct image *image, uint64_t start, uint64_t end);
 
 /* A variable or a constant: a symbol of data, in any section. */
 struct data_object {

@@ -68,7 +68,7 @@ static bool add_object(struct tables *tables, const struct pointer_call *call,
         last++;
     if (first != last) {
         tables->symbols_left -= count;
-        if (!image_has_label_between(image, first->address, object->address))
+        if (!image_list_starts_between(image, first->address, object->address))
             first = last = object;
     }
     return add_slots(tables->graph, call, first->address, last->address + last->size);

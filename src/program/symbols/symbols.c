@@ -120,11 +120,26 @@ bool image_symbol_value(const struct image *image, const char *name, uint64_t *v
     return known->found;
 }
 
-bool image_has_label_between(const struct image *image, uint64_t start, uint64_t end)
+/* Any label may, but for one that ends something, or whose own end is at the same address. */
+static bool may_start_list(const struct image *image, const struct symbol *label)
+{
+    const char *suffix = strrchr(label->name, '_');
+    if (!suffix || strcmp(suffix, "_start") != 0)
+        return !text_starts_with(label->name, "__stop_") &&
+               (!suffix || strcmp(suffix, "_end") != 0);
+    char *name = text_format("%.*s_end", (int)(suffix - label->name), label->name);
+    uint64_t end;
+    bool is_empty = image_symbol_value(image, name, &end) && end == label->address;
+    free(name);
+    return !is_empty;
+}
+
+bool image_list_starts_between(const struct image *image, uint64_t start, uint64_t end)
 {
     for (size_t i = 0; i < image->state->symbols.count; i++) {
         const struct symbol *symbol = &image->state->symbols.items[i];
-        if (symbol->size == 0 && symbol->address >= start && symbol->address <= end)
+        if (symbol->size == 0 && symbol->address >= start && symbol->address <= end &&
+            may_start_list(image, symbol))
             return true;
     }
     return false;
