@@ -49,6 +49,8 @@ struct error *run_load_image(struct run *run)
     if (error)
         return error;
 
+    if ((options->report.by_line && !options->sum) || options->wanted[REPORT_SOURCE])
+        image_read_all_lines(run->image);
     if (lacks_its_code(run->image))
         notice_add(&run->notices,
                    "%s has symbols but no code, so calls and stacks cannot be followed; if it is a "

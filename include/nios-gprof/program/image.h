@@ -162,6 +162,8 @@ struct source_line {
     uint32_t line;
 };
 
+/* For a run that will ask for most lines: reads them on several processors, if that pays. */
+void image_read_all_lines(const struct image *image);
 /* False where the debug information says nothing; then `line->end` is the next address that may
    have a line. Reads only the compilation unit that holds `address`. */
 bool image_line_at(const struct image *image, uint64_t address, struct source_line *line);

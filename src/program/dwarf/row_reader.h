@@ -1,14 +1,16 @@
-/* Decodes line tables through a handle of its own. A handle keeps all rows until it is closed, so
-   it is renewed now and then. */
+/* Decodes line tables through a handle of its own. libdw has no locks, so each thread needs one,
+   and a handle keeps all rows until it is closed, so it is renewed now and then. */
 #ifndef NIOS_GPROF_PROGRAM_ROW_READER_H
 #define NIOS_GPROF_PROGRAM_ROW_READER_H
 
 #include <elfutils/libdw.h>
+#include <pthread.h>
 
-/* Starts zeroed, but for the first two. */
+/* Starts zeroed, but for the first three. */
 struct row_reader {
     Elf *elf;
     size_t unit_count;
+    pthread_mutex_t *elf_lock; /* NULL if there is no other thread */
 
     Dwarf *handle;
     size_t rows_held;

@@ -175,12 +175,6 @@ const struct source_file *unit_file(const struct image *image, Dwarf_Die *unit, 
         image, dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &directory)), path);
 }
 
-const struct row_reader *unit_rows(const struct image *image, Dwarf_Die *unit)
-{
-    row_reader_read(&image->state->units->reader, dwarf_dieoffset(unit));
-    return &image->state->units->reader;
-}
-
 /* libdw 0.188 decodes all a table's rows to give the files in its header, which would be most of
    the work of a default report. So for that moment the table ends with its header. */
 static Dwarf_Files *files_in_header(const struct image *image, Dwarf_Die *unit)
@@ -219,8 +213,9 @@ const struct source_file *attribute_file(const struct image *image, Dwarf_Attrib
         return NULL;
     const char *path = dwarf_filesrc(files_in_header(image, &unit), index, NULL, NULL);
     /* Some compilers define further files among the rows. */
+    struct row_reader *reader = &image->state->units->reader;
     if (!path && dwarf_cu_getdwarf(unit.cu) == image_dwarf(image)) {
-        const struct row_reader *reader = unit_rows(image, &unit);
+        row_reader_read(reader, dwarf_dieoffset(&unit));
         path = index < reader->file_count ? dwarf_filesrc(reader->files, index, NULL, NULL) : NULL;
     }
     return path ? unit_file(image, &unit, path) : NULL;

@@ -19,7 +19,5 @@ const struct source_file *unit_file(const struct image *image, Dwarf_Die *unit, 
 /* The file that an attribute such as DW_AT_decl_file names. `attribute` may be NULL. */
 const struct source_file *attribute_file(const struct image *image, Dwarf_Attribute *attribute);
 void units_destroy(struct units *units);
-/* A listed unit's line table, valid until another is asked for. */
-const struct row_reader *unit_rows(const struct image *image, Dwarf_Die *unit);
 
 #endif
