@@ -126,11 +126,11 @@ def report(row: Row) -> None:
     try:
         files = row.prepare()
         ours = measure([harness.PROGRAM, *row.options, *files])
-        print(f"{ours.cpu_seconds * 1000:10.1f}{ours.megabytes:7.0f}", end="", flush=True)
+        print(f"{ours.seconds * 1000:10.1f}{ours.megabytes:7.0f}", end="", flush=True)
         if row.peer:
             peer = measure(peer_command(row, files))
-            print(f"{peer.cpu_seconds * 1000:10.1f}{peer.megabytes:7.0f}"
-                  f"{peer.cpu_seconds / ours.cpu_seconds:8.1f}x  {row.peer}", end="")
+            print(f"{peer.seconds * 1000:10.1f}{peer.megabytes:7.0f}"
+                  f"{peer.seconds / ours.seconds:8.1f}x  {row.peer}", end="")
     except Missing as reason:
         print(f"  skipped: {reason}", end="")
     print(flush=True)
