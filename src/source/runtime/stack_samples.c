@@ -181,7 +181,8 @@ enum stack_line_kind stack_samples_examine(struct stack_samples *samples, struct
 static void add_or_hold(struct stack_samples *samples, struct line word, uint32_t weight)
 {
     const struct known_sample *known = samples->examined;
-    const struct build *build = &samples->builds[samples->fields.build];
+    /* A known sample was not parsed again, so `fields` are another line's. */
+    const struct build *build = known ? NULL : &samples->builds[samples->fields.build];
     if (!known && build->is_accepted)
         known = add_known(samples, stack_line_fields(word), build->rate);
     if (known) {
