@@ -166,7 +166,7 @@ static void put_bsd(const struct writer *writer)
 }
 
 /* What a BSD layout cannot hold of this profile, or NULL. */
-static const char *beyond_bsd(const struct recording *recording)
+static const char *beyond_bsd(const struct recording *recording, struct gmon_form form)
 {
     if (recording->arcs.count > 0 &&
         gmon_without_padding((const uint8_t *)&recording->arcs.items[recording->arcs.count - 1],
@@ -178,6 +178,10 @@ static const char *beyond_bsd(const struct recording *recording)
         return NULL;
     if (recording->histograms.count > 1)
         return "histograms of several ranges or rates";
+    uint8_t start[8];
+    store_uint(start, form.pointer_bytes, form.big_endian, recording->histograms.items[0].low);
+    if (memcmp(start, "gmon", MIN(4, form.pointer_bytes)) == 0)
+        return "a range whose start looks like the GNU layout's header";
     if (strcmp(recording->unit, "seconds") != 0)
         return "a unit other than seconds";
     return histogram_records(recording->histograms.items) > 1 ? "a bin of more than 65534 samples"
@@ -185,7 +189,7 @@ static const char *beyond_bsd(const struct recording *recording)
 }
 
 /* What no layout can hold, or our own reader would refuse; or NULL. */
-static const char *beyond_any(const struct writer *writer)
+static const char *beyond_any(const struct writer *writer, const struct image *image)
 {
     const struct recording *recording = writer->recording;
     double bins = 0, arcs = 0;
@@ -198,6 +202,12 @@ static const char *beyond_any(const struct writer *writer)
         address_bits |= high - histogram->low == 2 * histogram->bin_count ? histogram->low : high;
         if (histogram->rate > UINT32_MAX)
             return "a rate above 4294967295";
+        struct bin_geometry read =
+            producer_geometry(histogram->low, high, histogram->bin_count, writer->target, image);
+        if (histogram->bin_count > 1 && read.denominator == 1 &&
+            histogram->geometry.denominator == 1 &&
+            (double)(read.step * read.numerator) != histogram_bin_width(histogram))
+            return "so few bins of this width: they would be read as the HAL's";
     }
     for (size_t i = 0; i < recording->arcs.count; i++) {
         const struct recorded_arc *arc = &recording->arcs.items[i];
@@ -272,14 +282,14 @@ static struct error *write_as_it_is(const struct recording *recording, const str
         tagged || target->format == OBJECT_PE ? UINT32_MAX : writer.largest_pointer;
     if (!choose_mark(&writer, image))
         return cannot_hold(&writer, "a fractional rate beside these other rates");
-    const char *lost = beyond_any(&writer);
+    const char *lost = beyond_any(&writer, image);
     if (lost)
         return cannot_hold(&writer, lost);
     if (tagged) {
         put_tagged(&writer);
         return NULL;
     }
-    lost = beyond_bsd(recording);
+    lost = beyond_bsd(recording, writer.form);
     if (lost)
         return error_with_hint(cannot_hold(&writer, lost),
                                "leave -O out, and the sum is written in the GNU layout");
