@@ -63,9 +63,8 @@ void figures_deinit(struct figures *figures)
 
 void figures_fit_terminal(struct figures *figures, int terminal)
 {
-    const char *no_colour = getenv("NO_COLOR"), *type = getenv("TERM");
-    figures->options.colour =
-        terminal >= 0 && !(no_colour && *no_colour) && !(type && strcmp(type, "dumb") == 0);
+    const char *no_colour = getenv("NO_COLOR");
+    figures->options.colour = terminal >= 0 && !(no_colour && *no_colour) && !terminal_is_dumb();
     struct winsize size = {0};
     if (terminal >= 0)
         ioctl(terminal, TIOCGWINSZ, &size);

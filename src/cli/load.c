@@ -126,15 +126,13 @@ static void draw_top(void *context, const struct recording *recording, struct ou
 static struct read_options begin_reading(struct run *run)
 {
     const struct options *options = run->options;
-    const char *terminal = getenv("TERM");
     bool shows_top =
         options->wanted[REPORT_TOP] || options->attach || options_count_requests(options) == 0;
-    bool can_refresh = isatty(STDOUT_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-    run->live =
-        (struct live){.progress = &run->progress,
-                      .draw = shows_top && can_refresh && report_named("top") ? draw_top : NULL,
-                      .context = run,
-                      .reads_keys = isatty(STDIN_FILENO)};
+    bool can_refresh = isatty(STDOUT_FILENO) && !terminal_is_dumb();
+    run->live = (struct live){.progress = &run->progress,
+                              .draw = shows_top && can_refresh ? draw_top : NULL,
+                              .context = run,
+                              .reads_keys = isatty(STDIN_FILENO)};
     struct read_options read = options->read;
     read.image = run->image;
     read.calls = run->calls;

@@ -97,7 +97,7 @@ struct error *run_plan_reports(struct run *run)
     if (export)
         run->export.reports[run->export.count++] = export;
     for (size_t i = 0; i < TEXT_REPORT_COUNT; i++)
-        if (run->wanted[i] && (!export || i == REPORT_BASELINE) && report_named(report_names[i]))
+        if (run->wanted[i] && (!export || i == REPORT_BASELINE))
             run->text.reports[run->text.count++] = report_named(report_names[i]);
     return NULL;
 }

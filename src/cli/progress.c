@@ -47,12 +47,17 @@ static void *display(void *argument)
     return NULL;
 }
 
+bool terminal_is_dumb(void)
+{
+    const char *type = getenv("TERM");
+    return type && strcmp(type, "dumb") == 0;
+}
+
 void progress_start(struct progress *progress, bool trace)
 {
     *progress = (struct progress){.trace = trace, .lock = PTHREAD_MUTEX_INITIALIZER, .stage = ""};
     progress->start = clock_seconds();
-    const char *terminal = getenv("TERM");
-    if (trace || !isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
+    if (trace || !isatty(STDERR_FILENO) || terminal_is_dumb())
         return;
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);

@@ -18,6 +18,9 @@ struct progress {
     double fraction; /* of the step, or -1 */
 };
 
+/* By TERM: it takes no escape sequences. */
+bool terminal_is_dumb(void);
+
 void progress_start(struct progress *progress, bool trace);
 /* `stage` must be static. With more than one step, the display counts them. */
 void progress_enter(struct progress *progress, const char *stage, size_t step, size_t steps);
